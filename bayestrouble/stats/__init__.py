@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. Draws lie along the last two axes, `(..., chain, draw)`."""

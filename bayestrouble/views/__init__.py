@@ -1,0 +1,1 @@
+"""The widgets. A view knows the posterior, and never another view."""

@@ -1,0 +1,161 @@
+"""What every view does alike: follow a posterior, show its own errors, explain itself, and close cleanly."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+import ipywidgets as widgets
+
+from bayestrouble.errors import InputError
+from bayestrouble.posterior import Posterior, Topic
+from bayestrouble.views import cells
+
+STYLE = files("bayestrouble").joinpath("static/widgets.css").read_text(encoding="utf-8")
+
+
+class View(widgets.VBox):
+    """A widget with a "what am I looking at?" note and a place for errors. Subclasses call `show` with their parts.
+
+    Closing a view closes every widget inside it. Re-running the cell that made it closes it too.
+    """
+
+    css_class = ""
+    about = ""
+
+    def __init__(self) -> None:
+        super().__init__(layout=widgets.Layout(min_width="0", max_width="100%"))
+        self._unlinks: list[Callable[[], None]] = []
+        self._sleeping: dict[Callable[[], None], None] | None = None
+        self._error = widgets.HTML(layout=widgets.Layout(display="none"))
+        note = f'<details class="bt-about"><summary>What am I looking at?</summary>{escape(self.about)}</details>'
+        self._note = widgets.HTML(f"<style>{STYLE}</style>{note if self.about else ''}")
+        self._dom_classes = ("bt-view", self.css_class) if self.css_class else ("bt-view",)
+        self.show()
+        cells.made(self)
+
+    def show(self, *parts: widgets.Widget) -> None:
+        """Set the view's content. Parts that are no longer in it stay open, for the caller to reuse or close."""
+        self.children = (self._error, *parts, self._note)
+
+    def follow(self, post: Posterior, callback: Callable[[], None], *topics: Topic) -> None:
+        """Run `callback` whenever one of the topics changes, until the view closes. A hidden view catches up later."""
+        guarded = self.guarded(callback)
+
+        def changed() -> None:
+            if (sleeping := self._sleeping) is None:
+                guarded()
+            else:
+                sleeping[guarded] = None
+
+        self.on_close(post.observe(changed, *topics))
+
+    def set_hidden(self, hidden: bool) -> None:
+        """A container says that the view is out of sight, so that it computes nothing until it is back."""
+        if hidden:
+            self._sleeping = self._sleeping or {}
+        else:
+            missed, self._sleeping = self._sleeping, None
+            for callback in list(missed or ()):
+                callback()
+
+    def guarded(self, callback: Callable[..., Any]) -> Callable[..., None]:
+        """`callback`, with any error shown in the view. The next success of the same callback clears it."""
+        failed = False
+
+        @wraps(callback)
+        def run(*arguments: Any) -> None:
+            nonlocal failed
+            try:
+                callback(*arguments)
+            except Exception as error:
+                failed = True
+                self.show_error(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
+            else:
+                if failed:
+                    failed = False
+                    self.show_error(None)
+
+        return run
+
+    def in_background(self, callback: Callable[[], None]) -> Callable[[], None]:
+        """A trigger that runs `callback` on a thread. Triggers that come while it runs make one more run."""
+        guarded = self.guarded(callback)
+        lock = threading.Lock()
+        wanted = running = False
+
+        def work() -> None:
+            nonlocal wanted, running
+            while True:
+                with lock:
+                    running, wanted = wanted and not self.closed, False
+                    if not running:
+                        return
+                guarded()
+
+        def trigger() -> None:
+            nonlocal wanted, running
+            with lock:
+                wanted = True
+                if not running:
+                    running = True
+                    threading.Thread(target=work, name="bayestrouble-view", daemon=True).start()
+
+        return trigger
+
+    def show_error(self, message: str | None) -> None:
+        if self.closed:
+            return
+        self._error.value = f'<div class="bt-error" role="alert">{escape(message)}</div>' if message else ""
+        self._error.layout.display = None if message else "none"
+
+    def on_close(self, unlink: Callable[[], None]) -> None:
+        self._unlinks.append(unlink)
+
+    @property
+    def closed(self) -> bool:
+        return self.comm is None
+
+    def close(self) -> None:
+        if self.closed:
+            return
+        while self._unlinks:
+            self._unlinks.pop()()
+        parts = list(_parts(self))
+        super().close()
+        close_all(parts)
+
+    def static_html(self) -> str | None:
+        """What a saved notebook shows in place of the widget when there is no kernel."""
+        return None
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__} (interactive: run this notebook to see it)"
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        cells.displayed(self)
+        bundle = super()._repr_mimebundle_(**options)
+        html = self.static_html()
+        return bundle if html is None else {**bundle, "text/html": html}
+
+
+def close_all(parts: Sequence[widgets.Widget]) -> None:
+    """Close widgets with all that they hold: ipywidgets keeps each child, layout and style until it is closed."""
+    for part in parts:
+        if part.comm is not None:
+            inner = [] if isinstance(part, View) else list(_parts(part))
+            part.close()
+            close_all(inner)
+
+
+def _parts(widget: widgets.Widget) -> Iterator[widgets.Widget]:
+    for name in widget.keys:
+        if widget.trait_metadata(name, "shared"):
+            continue
+        value = getattr(widget, name)
+        held = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
+        yield from (part for part in held if isinstance(part, widgets.Widget))
