@@ -143,6 +143,15 @@ class View(widgets.VBox):
         return bundle if html is None else {**bundle, "text/html": html}
 
 
+def posterior_of(source: object) -> Posterior:
+    if not isinstance(source, Posterior):
+        raise InputError(
+            f"A view takes a Posterior, not a {type(source).__name__}. "
+            "Make one with post = bt.load(...), and give it to every view that should be linked."
+        )
+    return source
+
+
 def close_all(parts: Sequence[widgets.Widget]) -> None:
     """Close widgets with all that they hold: ipywidgets keeps each child, layout and style until it is closed."""
     for part in parts:
