@@ -1,0 +1,4 @@
+real<lower=0> tau;
+mu ~ normal(0, 5);
+tau ~ normal(0, 5);
+theta ~ normal(mu, tau);
