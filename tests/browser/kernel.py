@@ -1,0 +1,46 @@
+"""Reach into the kernel of a notebook that is open in the browser, without adding a cell to it."""
+
+import ast
+import json
+import re
+
+from jupyter_client import BlockingKernelClient
+
+from tests.browser.server import PATIENCE, wait_until
+
+AS_JSON = "__import__('json').dumps(({}), default=lambda v: v.tolist() if hasattr(v, 'tolist') else repr(v))"
+
+
+def plain_traceback(error):
+    return re.sub(r"\x1b\[[\d;]*m", "", "\n".join(error["traceback"]))
+
+
+class Kernel:
+    def __init__(self, server, kernel_id):
+        self.id = kernel_id
+        self._client = BlockingKernelClient(connection_file=str(server.runtime / f"kernel-{kernel_id}.json"))
+        self._client.load_connection_file()
+        self._client.start_channels(iopub=False, stdin=False, hb=False, control=False)
+
+    def execute(self, code):
+        """Run statements."""
+        self._ask(code, {})
+
+    def evaluate(self, expression):
+        """The expression's value, as JSON carries it: arrays and tuples come back as lists."""
+        value = self._ask("", {"value": AS_JSON.format(expression)})["value"]
+        assert value["status"] == "ok", plain_traceback(value)
+        return json.loads(ast.literal_eval(value["data"]["text/plain"]))
+
+    def wait_for(self, expression, timeout=PATIENCE):
+        """The expression's value, once it is true."""
+        return wait_until(lambda: self.evaluate(expression), expression, timeout)
+
+    def close(self):
+        self._client.stop_channels()
+
+    def _ask(self, code, expressions):
+        options = {"silent": True, "allow_stdin": False, "reply": True, "timeout": PATIENCE}
+        reply = self._client.execute(code, user_expressions=expressions, **options)["content"]
+        assert reply["status"] == "ok", plain_traceback(reply)
+        return reply["user_expressions"]
