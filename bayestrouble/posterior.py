@@ -396,7 +396,9 @@ class Posterior:
 
 
 def _derived(draws: Draws, name: str, formula: Formula) -> Draws:
-    return draws.adding(name, _evaluated(draws, name, formula), draws.warmup and _evaluated(draws.warmup, name, formula))
+    return draws.adding(
+        name, _evaluated(draws, name, formula), draws.warmup and _evaluated(draws.warmup, name, formula)
+    )
 
 
 def _evaluated(draws: Draws, name: str, formula: Formula) -> Floats:

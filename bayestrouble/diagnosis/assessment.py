@@ -1,0 +1,143 @@
+"""The statistics of one set of draws, each computed once and only when asked for."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable
+from numbers import Real
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from bayestrouble.arrays import Floats, Ints
+from bayestrouble.diagnosis import checks, suspects
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError, unknown
+from bayestrouble.selection import Focus
+from bayestrouble.stats import convergence, intervals
+from bayestrouble.stats.summary import COLUMNS, EXTREMES, summarise
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bayestrouble.diagnosis.causes import Diagnosis
+    from bayestrouble.priors import PriorSet
+
+Names = str | Iterable[str] | None
+T = TypeVar("T")
+
+_PRECISIONS = {"ess": ("bulk", "tail", "mean", "sd", "median", "mad"), "mcse": ("mean", "sd", "median", "mad")}
+_INTERVALS = {"central": intervals.central, "hdi": intervals.highest_density}
+
+
+class Assessment:
+    """Safe to share among threads. A view can ask for its visible rows while another thread works on the rest."""
+
+    def __init__(self, draws: Draws, priors: PriorSet | None = None) -> None:
+        self.draws = draws
+        self.priors = priors
+        self._table = np.empty((len(draws.labels), len(COLUMNS + EXTREMES)))
+        self._known = np.zeros(len(draws.labels), bool)
+        self._results: dict[str, Any] = {}
+        self._lock = threading.RLock()
+
+    def extended(self, draws: Draws) -> Assessment:
+        """For the same draws with rows added at the end."""
+        longer = Assessment(draws, self.priors)
+        longer._known[: len(self._known)] = self._known
+        longer._table[: len(self._table)] = self._table
+        return longer
+
+    @property
+    def missing(self) -> Ints:
+        """The rows that have not been summarised yet."""
+        return np.flatnonzero(~self._known)
+
+    def columns(self, rows: Ints | None = None) -> dict[str, Floats]:
+        """The summary's columns, with "min" and "max", for some rows or all."""
+        rows = np.arange(len(self._known)) if rows is None else np.asarray(rows, np.intp)
+        if (missing := rows[~self._known[rows]]).size:
+            self._table[missing] = summarise(self.draws.values, missing)
+            self._known[missing] = True
+        return dict(zip(COLUMNS + EXTREMES, self._table[rows].T, strict=True))
+
+    @property
+    def check(self) -> checks.Check:
+        return self._once("check", lambda: checks.check(self.draws, self.columns()))
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        from bayestrouble.diagnosis.causes import diagnose
+
+        return self._once("diagnosis", lambda: diagnose(self))
+
+    @property
+    def worst_first(self) -> Ints:
+        return self._once("worst_first", lambda: suspects.worst_first(self.draws, self.columns()))
+
+    @property
+    def opening(self) -> Focus:
+        """What is most suspicious, on the scales that show it."""
+        diagnosis = self.diagnosis
+        blamed = diagnosis.causes[0].focus if diagnosis.causes else None
+        return self._once("opening", lambda: suspects.opening(self.draws, self.worst_first, self.check.passed, blamed))
+
+    def summary(self, names: Names = None) -> pd.DataFrame:
+        import pandas as pd
+
+        if names is None:
+            labels, table = list(self.draws.labels), np.column_stack(list(self.columns().values()))
+        else:
+            labels, values = self._named(names)
+            table = summarise(values)
+        frame = pd.DataFrame(table[:, : len(COLUMNS)], index=labels, columns=list(COLUMNS))
+        return self._noted(frame)
+
+    def precision(self, kind: str, of: str | float, names: Names) -> pd.Series:
+        """An "ess" or "mcse" of a named estimate or a quantile."""
+        import pandas as pd
+
+        labels, values = self._named(names)
+        if isinstance(of, Real):
+            found = getattr(convergence, f"{kind}_quantile")(values, _probability(of, "A quantile"))
+            of = f"q{100 * float(of):g}"
+        elif of in _PRECISIONS[kind]:
+            found = getattr(convergence, f"{kind}_{of}")(values)
+        else:
+            raise unknown(f"{kind.upper()} of", of, _PRECISIONS[kind])
+        return self._noted(pd.Series(found, index=labels, name=f"{kind}_{of}"))
+
+    def interval(self, prob: float, kind: str, names: Names) -> pd.DataFrame:
+        import pandas as pd
+
+        if kind not in _INTERVALS:
+            raise unknown("kind of interval", kind, _INTERVALS)
+        labels, values = self._named(names)
+        ends = _INTERVALS[kind](values, _probability(prob, "An interval's probability"))
+        return self._noted(pd.DataFrame(ends, index=labels, columns=["lower", "upper"]))
+
+    def _named(self, names: Names) -> tuple[list[str], Floats]:
+        if names is None:
+            return list(self.draws.labels), self.draws.values
+        labels = self.draws.expand(names)
+        return labels, np.array([self.draws[label] for label in labels]).reshape(len(labels), *self.draws.shape)
+
+    def _noted(self, table: Any) -> Any:
+        """Put what was left out where it prints with the table, and where code can read it."""
+        table.attrs["notes"] = self.draws.run.notes
+        if self.draws.run.notes:
+            table.index.name = " ".join(self.draws.run.notes)
+        return table
+
+    def _once(self, name: str, compute: Callable[[], T]) -> T:
+        if name not in self._results:
+            with self._lock:
+                if name not in self._results:
+                    self._results[name] = compute()
+        return self._results[name]
+
+
+def _probability(value: Any, what: str) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{what} lies between 0 and 1, such as 0.9, but this is {value!r}.")
+    return float(value)

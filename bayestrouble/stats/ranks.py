@@ -1,0 +1,69 @@
+"""Order statistics of draws pooled over chains. One sort serves the ranks, their normal scores and the quantiles."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from bayestrouble.arrays import Floats
+
+
+def pooled(values: Floats) -> Floats:
+    return values.reshape(*values.shape[:-2], values.shape[-2] * values.shape[-1])
+
+
+def ranks(values: Floats) -> Floats:
+    """Each draw's rank among all chains, from 1, with ties averaged."""
+    count = values.shape[-2] * values.shape[-1]
+    return _looked_up(values, np.arange(2 * count - 1) / 2 + 1)[0]
+
+
+def normal_scores(values: Floats) -> Floats:
+    """Rank normalisation (Vehtari et al. 2021, equation 14)."""
+    return scores_and_order(values)[0]
+
+
+def scores_and_order(values: Floats) -> tuple[Floats, Floats]:
+    """The normal scores, and the pooled draws in increasing order."""
+    return _looked_up(values, _score_table(values.shape[-2] * values.shape[-1]))
+
+
+def quantile(ordered: Floats, prob: float) -> Floats:
+    """R's type 7 quantile of draws that are sorted along the last axis. Any NaN makes it NaN."""
+    index = 1 + (ordered.shape[-1] - 1) * prob
+    share = index % 1
+    below, above = ordered[..., int(index) - 1], ordered[..., int(np.ceil(index)) - 1]
+    between = np.where(below == above, below, (1 - share) * below + share * above)
+    return np.where(np.isnan(ordered[..., -1]), np.nan, between)
+
+
+@lru_cache(maxsize=4)
+def _score_table(count: int) -> Floats:
+    """The score of every possible average rank: 1, 1.5, 2, ..."""
+    from scipy.special import ndtri
+
+    return ndtri((np.arange(2 * count - 1) / 2 + 1 - 3 / 8) / (count + 1 / 4))
+
+
+def _looked_up(values: Floats, table: Floats) -> tuple[Floats, Floats]:
+    """Replace each draw by `table[2 * (rank - 1)]`. Also returns the sorted draws."""
+    count = values.shape[-2] * values.shape[-1]
+    flat = values.reshape(-1, count)
+    order = np.argsort(flat)
+    order += np.arange(0, flat.size, count)[:, None]
+    ordered = np.take(flat, order)
+    in_order = np.tile(table[::2], len(flat))
+
+    # Only the runs of equal draws need another entry, and they are usually few.
+    repeats = np.zeros(flat.shape, bool)
+    np.equal(ordered[:, :-1], ordered[:, 1:], out=repeats[:, :-1])
+    tied = repeats.ravel()
+    edges = np.flatnonzero(np.diff(tied, prepend=False))
+    first, last = edges[::2], edges[1::2]
+    shared = table[first % count + last % count]
+    in_order[tied] = np.repeat(shared, last - first)
+    in_order[last] = shared
+
+    result = np.empty(flat.shape)
+    result.ravel()[order.ravel()] = in_order
+    result[np.isnan(ordered[:, -1])] = np.nan
+    return result.reshape(values.shape), ordered.reshape(*values.shape[:-2], count)
