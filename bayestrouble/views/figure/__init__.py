@@ -1,0 +1,22 @@
+"""Small plots of computed numbers. A view describes panels as plain values, and a `Chart` draws them with bqplot."""
+
+from bayestrouble.views.figure.axis import Axis
+from bayestrouble.views.figure.chart import Chart
+from bayestrouble.views.figure.layers import INK, Band, Bars, Boxes, Layer, Line, Points, Rule, Segments, Text
+from bayestrouble.views.figure.panel import Panel
+
+__all__ = [
+    "INK",
+    "Axis",
+    "Band",
+    "Bars",
+    "Boxes",
+    "Chart",
+    "Layer",
+    "Line",
+    "Panel",
+    "Points",
+    "Rule",
+    "Segments",
+    "Text",
+]

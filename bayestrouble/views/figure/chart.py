@@ -1,0 +1,87 @@
+"""A grid of panels under one legend, with buttons that save it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import ipywidgets as widgets
+import traitlets
+
+from bayestrouble.views.base import close_all
+from bayestrouble.views.figure.axis import SIDE, shortened
+from bayestrouble.views.figure.panel import Panel, Plot
+
+NARROW_PAGE = 620  # Pixels. Ticks and titles are chosen to fit a chart this wide.
+LONGEST_LEGEND_ENTRY = 60
+_STATIC = files("bayestrouble").joinpath("static")
+
+
+class _Header(anywidget.AnyWidget):
+    """The legend and the buttons. The browser saves the chart by itself, so they work while the kernel is busy."""
+
+    _esm = _STATIC.joinpath("figure.js").read_text(encoding="utf-8")
+    _css = _STATIC.joinpath("figure.css").read_text(encoding="utf-8")
+    legend: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
+    filename = traitlets.Unicode().tag(sync=True)
+
+
+class Chart(widgets.VBox):
+    """Panels `height` pixels tall, in as many columns of `min_width` as fit. `name` names the saved files."""
+
+    def __init__(self, name: str, *, height: int = 200, min_width: int = 260, max_columns: int | None = None) -> None:
+        self.panels: tuple[Panel, ...] = ()
+        self._height, self._min_width, self._max_columns = height, min_width, max_columns
+        self._plots: list[Plot] = []
+        self._scale: Any = None
+        self._lock = threading.RLock()
+        self._header = _Header(filename=name)
+        self._grid = widgets.GridBox(_dom_classes=["bt-panels"])
+        self._cell = widgets.Layout(height=f"{height}px", width="auto", min_width="0", margin="0")
+        super().__init__([self._header, self._grid], _dom_classes=["bt-chart"])
+
+    @property
+    def figures(self) -> list[Any]:
+        """The bqplot figures on show, for restyling. Their marks are in places from 0 to 10,000 along each axis."""
+        return list(self._grid.children)
+
+    def draw(self, panels: Sequence[Panel], *, height: int | None = None) -> None:
+        import bqplot
+
+        with self._lock:
+            if self.comm is None:
+                return
+            self.panels = tuple(panels)
+            self._height = height or self._height
+            if self._scale is None:
+                self._scale = bqplot.LinearScale(min=0, max=SIDE, allow_padding=False)
+            # Spare plots are kept for later: a page makes a figure far more slowly than it updates one.
+            self._plots += [Plot(self._cell, self._scale) for _ in self.panels[len(self._plots) :]]
+            columns = max(min(len(self.panels), self._max_columns or len(self.panels)), 1)
+            width = max(self._min_width, NARROW_PAGE / columns if columns <= NARROW_PAGE / self._min_width else 0)
+            for plot, panel in zip(self._plots, self.panels, strict=False):
+                plot.draw(panel, width, self._height)
+            self._cell.height = f"{self._height}px"
+            least = f"min(100%, max({self._min_width}px, {100 / (columns + 1) + 0.1:.1f}%))"
+            self._grid.layout.grid_template_columns = f"repeat(auto-fit, minmax({least}, 1fr))"
+            self._grid.children = [plot.figure for plot in self._plots[: len(self.panels)]]
+            self._header.legend = _legend(self.panels)
+
+    def close(self) -> None:
+        with self._lock:
+            super().close()
+            while self._plots:
+                self._plots.pop().close()
+            close_all([self._header, self._grid, self._cell, self.layout, *filter(None, [self._scale])])
+
+
+def _legend(panels: Sequence[Panel]) -> list[dict[str, Any]]:
+    entries: dict[str, dict[str, Any]] = {}
+    for layer in (layer for panel in panels if not panel.message for layer in panel.layers if layer.label):
+        label = shortened(layer.label, LONGEST_LEGEND_ENTRY)
+        entry = {"label": label, "colour": layer.colour, "opacity": max(layer.opacity, 0.2), "shape": layer.swatch()}
+        entries.setdefault(layer.label, entry)
+    return list(entries.values())
