@@ -1,0 +1,93 @@
+"""A dict of `(chain, draw, ...)` arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayestrouble.draws import DIVERGENT, Draws, Run, role_of
+from bayestrouble.errors import InputError
+from bayestrouble.readers.chains import repeated_chain
+from bayestrouble.readers.choice import Choice, is_statistic
+from bayestrouble.readers.labelled import Named, from_named
+from bayestrouble.readers.limits import check_size
+
+MANY_CHAINS = 100
+TRANSPOSED_RATIO = 5
+
+
+def read_dict(source: Mapping[Any, Any], choice: Choice) -> Draws:
+    return from_unlabelled("the dict", [_named(name, values) for name, values in source.items()], choice)
+
+
+def from_unlabelled(source: str, arrays: Sequence[Named], choice: Choice) -> Draws:
+    """Arrays whose axes have no names, so that their order has to be taken on trust."""
+    for array in arrays:
+        if not array.shape:
+            raise InputError(f"{array.name!r} in {source} is a single value, not an array of (chain, draw, ...).")
+    if any(len(array.shape) == 1 for array in arrays):
+        arrays = _as_one_chain(source, arrays)
+    if arrays:
+        _refuse_transposed(source, arrays[0])
+    statistics = {_statistic(array): array for array in arrays}
+    statistics.pop(None, None)
+    for array in statistics.values():
+        check_size(source, int(np.prod(array.shape[2:], dtype=object)), *array.shape[:2])
+        if array.dtype.kind not in "biuf":
+            raise InputError(f"{array.name!r} in {source} does not hold real numbers, but {array.dtype}.")
+    sampler = {str(name): array.fetch().astype(np.float64) for name, array in statistics.items()}
+    draws = from_named(source, [array for array in arrays if not _statistic(array)], sampler, Run(), choice)
+    if pair := repeated_chain(draws):
+        note = f"Chains {pair[0] + 1} and {pair[1] + 1} are identical, so their agreement proves nothing."
+        return replace(draws, run=Run(notes=(note,)))
+    return draws
+
+
+def _statistic(array: Named) -> str | None:
+    if array.name == "diverging" and len(array.shape) == 2:  # As NumPyro and PyMC call it.
+        return DIVERGENT
+    return array.name if is_statistic(array.name) else None
+
+
+def _named(name: object, given: Any) -> Named:
+    if not isinstance(name, str) or not name:
+        raise InputError(f"The dict's keys must be the variables' names, but one is {name!r}.")
+    if isinstance(given, Mapping):
+        raise InputError(f"{name!r} holds another dict. Give one dict of (chain, draw, ...) arrays.")
+    if {"chain", "draw"} <= set(getattr(given, "dims", ())):
+        given = given.transpose("chain", "draw", ...)
+    try:
+        values = np.asarray(given)
+        if values.dtype == object:
+            values = values.astype(np.float64)
+    except (ValueError, TypeError, OverflowError, RuntimeError) as error:
+        raise InputError(f"{name!r} is not an array of numbers with chains of one length ({error}).") from error
+    if np.ma.is_masked(given):
+        values = np.where(given.mask, np.nan, values)
+    return Named(name, values.shape, values.dtype, lambda: values, role_of(name))
+
+
+def _as_one_chain(source: str, arrays: Sequence[Named]) -> list[Named]:
+    flat = next(array for array in arrays if len(array.shape) == 1)
+    for array in arrays:
+        if array.shape[0] != flat.shape[0]:
+            raise InputError(
+                f"In {source}, {flat.name!r} has shape {flat.shape} and {array.name!r} has shape {array.shape}. "
+                "Every array must start with the same (chain, draw) axes."
+            )
+
+    def with_chain(array: Named) -> Named:
+        return replace(array, shape=(1, *array.shape), fetch=lambda: array.fetch()[np.newaxis])
+
+    return [with_chain(array) for array in arrays]
+
+
+def _refuse_transposed(source: str, array: Named) -> None:
+    chains, length = array.shape[:2]
+    if chains > max(MANY_CHAINS, TRANSPOSED_RATIO * length) and length:
+        raise InputError(
+            f"{array.name!r} in {source} has shape {array.shape}, which reads as {chains:,} chains of {length:,} "
+            "draws, and looks transposed. Arrays are (chain, draw, ...): use np.swapaxes(x, 0, 1), or x[np.newaxis] "
+            "for one chain of a vector. If the shape is right, pass an xarray Dataset with chain and draw dimensions."
+        )

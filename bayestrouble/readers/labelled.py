@@ -1,0 +1,135 @@
+"""From named `(chain, draw, ...)` arrays to `Draws`: what dicts, npz files and xarray groups share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from bayestrouble.arrays import Floats
+from bayestrouble.draws import Draws, Role, Run, Variable, variables_of
+from bayestrouble.errors import InputError
+from bayestrouble.readers.choice import Choice
+from bayestrouble.readers.limits import MAX_NESTING, check_size
+
+
+@dataclass(frozen=True)
+class Named:
+    """A variable whose values are fetched only if it is chosen. Without `coords`, its elements count from 0."""
+
+    name: str
+    shape: tuple[int, ...]  # (chain, draw, ...)
+    dtype: np.dtype
+    fetch: Callable[[], np.ndarray]
+    role: Role
+    dims: tuple[str, ...] = ()
+    coords: tuple[tuple[object, ...], ...] = ()
+
+    @property
+    def is_complex(self) -> bool:
+        return self.dtype.kind == "c"
+
+    @property
+    def element_shape(self) -> tuple[int, ...]:
+        return self.shape[2:] + (2,) * self.is_complex
+
+    def axes(self) -> tuple[tuple[object, ...], ...]:
+        given = self.coords or tuple(tuple(range(size)) for size in self.shape[2:])
+        return given + (("real", "imag"),) * self.is_complex
+
+    def labels(self) -> list[str]:
+        if not self.element_shape:
+            return [self.name]
+        return [f"{self.name}[{','.join(index)}]" for index in product(*(map(str, axis) for axis in self.axes()))]
+
+    def elements(self) -> np.ndarray:
+        """As `(chain, draw, element)`."""
+        values = self.fetch()
+        if self.is_complex:
+            values = np.stack([values.real, values.imag], axis=-1)
+        return values.reshape(*self.shape[:2], -1)
+
+
+def from_named(source: str, arrays: Sequence[Named], sampler: Mapping[str, Floats], run: Run, choice: Choice) -> Draws:
+    """Copy the chosen variables into one block. Nothing of the caller's is kept."""
+    arrays = [array for array in arrays if math.prod(array.shape[2:])]
+    if not arrays:
+        raise InputError(f"{source} has no variables.")
+    for array in arrays:
+        _check(source, array, arrays[0])
+    arrays, choice = _without_excluded(arrays, choice)
+    chains, length = arrays[0].shape[:2]
+    check_size(source, sum(math.prod(array.element_shape) for array in arrays), 1, 0)
+    labels = [label for array in arrays for label in array.labels()]
+    chosen = np.zeros(len(labels), bool)
+    chosen[choice.kept(labels)] = True
+    check_size(source, int(chosen.sum()), chains, length)
+
+    values = np.empty((chosen.sum(), chains, length))
+    whole: dict[str, Variable] = {}
+    roles: dict[str, Role] = {}
+    at = row = 0
+    for array in arrays:
+        mask = chosen[at : (at := at + math.prod(array.element_shape))]
+        if count := int(mask.sum()):
+            _copy(array.elements() if mask.all() else array.elements()[:, :, mask], values[row : row + count])
+            roles[array.name] = array.role
+            if mask.all() and (array.element_shape or "[" not in array.name):
+                rows = np.arange(row, row + count).reshape(array.element_shape)
+                dims = array.dims and array.dims + ("complex",) * array.is_complex
+                whole[array.name] = Variable(rows, array.role, dims, array.axes())
+        row += count
+    kept = tuple(label for label, keep in zip(labels, chosen, strict=True) if keep)
+    return Draws(kept, values, sampler, _variables(kept, whole, roles), run=run)
+
+
+def _check(source: str, array: Named, first: Named) -> None:
+    if array.dtype.kind not in "biufc":
+        raise InputError(f"{array.name!r} in {source} does not hold numbers, but {array.dtype}.")
+    if len(array.shape) > MAX_NESTING:
+        raise InputError(f"{array.name!r} in {source} has {len(array.shape)} axes; the limit is {MAX_NESTING}.")
+    if array.shape[:2] != first.shape[:2]:
+        raise InputError(
+            f"In {source}, {first.name!r} has (chain, draw) = {first.shape[:2]}, but {array.name!r} has "
+            f"{array.shape[:2]}. Every array must start with the same two axes."
+        )
+    if 0 in array.shape[:2]:
+        raise InputError(f"{source} has no draws: {array.name!r} has (chain, draw) = {array.shape[:2]}.")
+
+
+def _without_excluded(arrays: list[Named], choice: Choice) -> tuple[list[Named], Choice]:
+    """Drop whole variables before their labels are made, which for a huge one would take the memory to be saved."""
+    names = [array.name for array in arrays]
+    if any("[" in name or "*" in name for name in (*(choice.include or ()), *choice.exclude)):
+        return arrays, choice
+    return [arrays[at] for at in choice.kept(names)], Choice()
+
+
+def _copy(elements: np.ndarray, out: Floats) -> None:
+    """`(chain, draw, element)` into `(element, chain, draw)`, in tiles that fit the cache."""
+    length, count = elements.shape[1:]
+    if elements.size < 2**16:
+        out[...] = elements.transpose(2, 0, 1)
+        return
+    step = max(64, 2**15 // count)
+    for chain, first in product(range(len(elements)), range(0, length, step)):
+        out[:, chain, first : first + step] = elements[chain, first : first + step].T
+
+
+def _variables(labels: Sequence[str], whole: Mapping[str, Variable], roles: Mapping[str, Role]) -> dict[str, Variable]:
+    """Whole arrays as they are. Loose labels such as `beta[1]`, and parts of arrays, are grouped by their spelling."""
+    loose = np.ones(len(labels), bool)
+    for variable in whole.values():
+        loose[variable.rows] = False
+    rows = np.flatnonzero(loose)
+    found = dict(whole)
+    for name, variable in variables_of([labels[row] for row in rows]).items():
+        placed = np.asarray(rows[variable.rows])
+        if name in whole:
+            found.update({labels[row]: Variable(np.asarray(row), variable.role) for row in placed.ravel()})
+        else:
+            found[name] = Variable(placed, roles.get(name, variable.role), coords=variable.coords)
+    return dict(sorted(found.items(), key=lambda item: item[1].rows.min()))

@@ -1,0 +1,1 @@
+"""Stan's CSV files, as CmdStan and RStan write them."""
