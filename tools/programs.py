@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 CACHE = Path.home() / ".cache" / "bayestrouble"
@@ -42,9 +43,14 @@ def chromium() -> str | None:
     return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
 
 
-def install_cmdstan(python: Path) -> None:
+def python_of(venv: Path) -> Path:
+    return venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install_cmdstan(python: Callable[[], Path]) -> None:
+    """`python` gives an interpreter with cmdstanpy, and is called only if conda-forge is out of reach."""
     if cmdstan_variables() is None and not _from_conda("cmdstan", "cmdstan"):
-        subprocess.run([python, "-m", "cmdstanpy.install_cmdstan", "--cores", str(os.cpu_count())], check=True)
+        subprocess.run([python(), "-m", "cmdstanpy.install_cmdstan", "--cores", str(os.cpu_count())], check=True)
 
 
 def install_jags() -> None:

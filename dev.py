@@ -1,0 +1,150 @@
+"""Work on bayestrouble from a clone. Each command first installs what it needs, into .venv and ~/.cache/bayestrouble.
+
+python dev.py tour [JUPYTERLAB OPTIONS]   open the tour in JupyterLab; needs no compiler and no Node
+python dev.py test [PYTEST ARGUMENTS]     lint, types, the bundle and all tests; with arguments, only those tests
+python dev.py bench [NAMES]               time bayestrouble beside its peers; --help lists the names
+python dev.py format                      format the code, and regenerate the bundle and docs/api.md
+"""
+
+import sys
+
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit("bayestrouble needs Python 3.11 or later, and this is " + sys.version.split()[0] + ".")
+
+import hashlib
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tools import programs
+
+ROOT = Path(__file__).resolve().parent
+JS = ROOT / "js"
+STATIC = ROOT / "bayestrouble" / "static"
+VENV = ROOT / ".venv"
+PYTHON = programs.python_of(VENV)
+
+
+def tour(arguments: Sequence[str]) -> int:
+    install_package("lab")
+    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [str(PYTHON), "-m", "bayestrouble", "notebooks", str(ROOT / "lessons"), "--", *as_root, *arguments]
+    if os.name == "posix":
+        os.execv(PYTHON, command)  # So that Ctrl-C and `kill` reach JupyterLab itself.
+    return subprocess.call(command)
+
+
+def test(arguments: Sequence[str]) -> int:
+    set_up()
+    if arguments:
+        return subprocess.call([PYTHON, "-m", "pytest", *arguments])
+    # A file's tests stay on one worker, as they may share a notebook or a compiled model.
+    workers = ["-n", str(min(os.cpu_count() or 1, 4)), "--dist=loadfile", "--no-loadscope-reorder"]
+    steps: dict[str, Callable[[], bool]] = {
+        "ruff check": lambda: module("ruff", "check"),
+        "ruff format": lambda: module("ruff", "format", "--check"),
+        "mypy": lambda: module("mypy"),
+        "js lint": lambda: npm("run", "lint"),
+        "js types": lambda: npm("run", "types"),
+        "js tests": lambda: npm("run", "--if-present", "test"),
+        "js bundle": bundle_is_current,
+        "pytest": lambda: module("pytest", "-q", "--durations=15", *workers),
+    }
+    failed = []
+    for name, step in steps.items():
+        print(f"\n== {name}", flush=True)
+        if not step():
+            failed.append(name)
+    if failed:
+        print(f"\nFailed: {', '.join(failed)}")
+    return int(bool(failed))
+
+
+def bench(arguments: Sequence[str]) -> int:
+    set_up()
+    return int(not module("benchmarks", *arguments))
+
+
+def reformat(_arguments: Sequence[str]) -> int:
+    install_package("dev")
+    install_js()
+    fixed = [module("ruff", "check", "--fix"), module("ruff", "format"), npm("run", "format")]
+    return int(not all([*fixed, npm("run", "build"), module("tools.api_reference")]))
+
+
+def set_up() -> None:
+    started = time.monotonic()
+    with ThreadPoolExecutor() as pool:
+        package = pool.submit(install_package, "dev")
+        install_js()
+        programs.install_cmdstan(package.result)
+        programs.install_jags()
+        programs.install_chromium(package.result())
+    print(f"Set up in {time.monotonic() - started:.0f} s.", flush=True)
+
+
+def install_package(extra: str) -> Path:
+    def install() -> None:
+        if not PYTHON.exists() or subprocess.run([PYTHON, "-m", "pip", "--version"], capture_output=True).returncode:
+            subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
+        print(f"Installing bayestrouble[{extra}] into {VENV}, which takes a minute or two.", flush=True)
+        subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"], cwd=ROOT, check=True)
+
+    once_for(ROOT / "pyproject.toml", VENV / f"installed-{extra}", install)
+    return PYTHON
+
+
+def install_js() -> None:
+    os.environ["PATH"] += os.pathsep + str(programs.install_node())
+
+    def install() -> None:
+        if not npm("ci", "--no-audit", "--no-fund"):
+            raise programs.MissingProgram("npm could not install the packages of js/.")
+
+    once_for(JS / "package-lock.json", JS / "node_modules" / ".installed", install)
+
+
+def once_for(requirements: Path, stamp: Path, install: Callable[[], None]) -> None:
+    """Install, unless that was done since `requirements` last changed or moved."""
+    digest = hashlib.sha256(bytes(requirements) + requirements.read_bytes()).hexdigest()
+    if not stamp.exists() or stamp.read_text() != digest:
+        install()
+        stamp.write_text(digest)
+
+
+def bundle_is_current() -> bool:
+    def contents() -> set[tuple[Path, bytes]]:
+        return {(path, path.read_bytes()) for path in STATIC.rglob("*") if path.is_file()}
+
+    before = contents()
+    built = npm("run", "build")
+    changed = sorted({path for path, _ in before ^ contents()})
+    for path in changed:
+        print(f"{path.relative_to(ROOT)} was not what js/ builds. It has been rebuilt: commit it.")
+    return built and not changed
+
+
+def module(*arguments: str) -> bool:
+    return subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT) == 0
+
+
+def npm(*arguments: str) -> bool:
+    return subprocess.call([shutil.which("npm") or "npm", *arguments], cwd=JS) == 0
+
+
+COMMANDS = {"tour": tour, "test": test, "bench": bench, "format": reformat}
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or sys.argv[1] not in COMMANDS:
+        print(__doc__)
+        sys.exit(0 if sys.argv[1:] in (["-h"], ["--help"]) else 2)
+    try:
+        sys.exit(COMMANDS[sys.argv[1]](sys.argv[2:]))
+    except (programs.MissingProgram, subprocess.CalledProcessError) as error:
+        sys.exit(f"Set-up failed: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
