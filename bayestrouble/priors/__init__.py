@@ -1,0 +1,9 @@
+"""Priors in Stan's notation: reading them, simulating from them, and reweighting a fit to others."""
+
+from bayestrouble.priors.binding import evaluate
+from bayestrouble.priors.density import fitted_priors, log_prior
+from bayestrouble.priors.merging import merged
+from bayestrouble.priors.notation import parse
+from bayestrouble.priors.statements import Declaration, Knob, Prior, PriorSet
+
+__all__ = ["Declaration", "Knob", "Prior", "PriorSet", "evaluate", "fitted_priors", "log_prior", "merged", "parse"]

@@ -1,0 +1,113 @@
+"""New statements take the place of a variable's old ones, element by element."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from bayestrouble.arrays import Bools
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError
+from bayestrouble.priors.binding import rows_of, value_of
+from bayestrouble.priors.density import check_against
+from bayestrouble.priors.expressions import (
+    Expression,
+    Index,
+    Name,
+    Number,
+    Range,
+    references,
+    rewritten,
+    variable_of,
+)
+from bayestrouble.priors.grammar import parse_expression
+from bayestrouble.priors.joint import JOINT
+from bayestrouble.priors.notation import parse
+from bayestrouble.priors.statements import Prior, PriorSet
+
+
+def merged(fitted: PriorSet | None, new: str | PriorSet, draws: Draws) -> PriorSet:
+    """`fitted`, with `new` in the place of what it stated for the same elements."""
+    return aligned(fitted or PriorSet(), parse(new), draws)[1]
+
+
+def aligned(fitted: PriorSet, new: PriorSet, draws: Draws) -> tuple[PriorSet, PriorSet]:
+    """The priors before and after, with vector statements split alike so that what is kept is equal in both."""
+    known = {*fitted.declarations, *fitted.statements}
+    for part in (*new.declarations, *new.statements):
+        if part not in known:
+            check_against(part, draws)
+    declarations = {declaration.name: declaration for declaration in (*fitted.declarations, *new.declarations)}
+    if [old.target for old in fitted.statements] == [statement.target for statement in new.statements]:
+        return fitted, PriorSet(new.statements, tuple(declarations.values()))
+
+    restated = np.zeros(len(draws.labels), bool)
+    waiting: dict[Expression, list[Prior]] = {}
+    for statement in new.statements:
+        restated[rows_of(statement.target, draws)] = True
+        waiting.setdefault(statement.target, []).append(statement)
+    before: list[Prior] = []
+    after: list[Prior] = []
+    for old in fitted.statements:
+        gone = restated[rows_of(old.target, draws)]
+        for piece, replaced in _split(old, gone, draws) if gone.any() and not gone.all() else [(old, gone.any())]:
+            before.append(piece)
+            after += waiting.pop(piece.target, []) if replaced else [piece]
+    after += [statement for statements in waiting.values() for statement in statements]
+    return PriorSet(tuple(before), fitted.declarations), PriorSet(tuple(after), tuple(declarations.values()))
+
+
+def _split(prior: Prior, gone: Bools, draws: Draws) -> Iterator[tuple[Prior, bool]]:
+    if prior.family in JOINT:
+        raise InputError(f"{prior} is on the whole of {prior.target}, so it cannot be replaced for a part of it.")
+    rows = rows_of(prior.target, draws).ravel()
+    parts = [part for _, _, part in prior.parts()]
+    by_element = [value_of(part, draws).ndim > 1 for part in parts]
+    name = variable_of(prior.target)
+    whole = draws.variables[name].rows if name in draws.variables else np.empty(())
+    for replaced, group in groupby(range(len(rows)), key=gone.ravel().__getitem__):
+        run = list(group)
+        first, last = (_element(draws, rows[at]) for at in (run[0], run[-1]))
+        if (
+            len(run) > 1
+            and whole.ndim == 1
+            and not any(by_element)
+            and isinstance(first, Index)
+            and isinstance(last, Index)
+        ):
+            target = Index(Name(name), (Range(first.indices[0], last.indices[0]),))
+            if np.array_equal(rows_of(target, draws), rows[run]):
+                yield prior.with_parts(parts, target), bool(replaced)
+                continue
+        for at in run:
+            own = [_at(part, at, draws) if varies else part for part, varies in zip(parts, by_element, strict=True)]
+            yield prior.with_parts(own, _element(draws, rows[at])), bool(replaced)
+
+
+def _element(draws: Draws, row: int) -> Expression:
+    """A label as a reference, in backticks only where it needs them."""
+    try:
+        node = parse_expression(draws.labels[row])
+        if isinstance(node, Name | Index) and np.array_equal(rows_of(node, draws), row):
+            return node
+    except InputError:
+        pass
+    return Name(draws.labels[row])
+
+
+def _at(part: Expression, at: int, draws: Draws) -> Expression:
+    """One element of a vector expression."""
+
+    def pick(node: Expression) -> Expression | None:
+        value = value_of(node, draws)
+        if value.ndim < 2:
+            return node
+        if not references(node):
+            return Number(float(value.flat[at]))
+        return _element(draws, rows_of(node, draws).flat[at]) if isinstance(node, Name | Index) else None
+
+    element = rewritten(part, pick)
+    whole, own = value_of(part, draws), value_of(element, draws)
+    if own.ndim > 1 or not np.allclose(own, whole.reshape(-1, whole.shape[-1])[at], equal_nan=True):
+        raise InputError(f"{part} cannot be split by element. State the new prior for the whole variable.")
+    return element

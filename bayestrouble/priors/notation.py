@@ -1,0 +1,129 @@
+"""Read priors written in Stan's notation."""
+
+from bayestrouble.errors import InputError
+from bayestrouble.priors.expressions import TYPES, Call, Expression, Number
+from bayestrouble.priors.grammar import read_bound, read_expression, read_name
+from bayestrouble.priors.statements import Declaration, Prior, PriorSet
+from bayestrouble.priors.tokens import Cursor
+
+_LIMITS = ("lower", "upper", "offset", "multiplier")
+
+
+def parse(text: str | PriorSet) -> PriorSet:
+    """Priors from `~` statements, `target += ..._lpdf(...)` and declarations.
+
+    >>> from bayestrouble.priors import parse
+    >>> print(parse("real<lower=0> tau; tau ~ cauchy(0, 5/2)"))
+    real<lower=0> tau;
+    tau ~ cauchy(0, 5 / 2.0);
+    """
+    if isinstance(text, PriorSet):
+        return text
+    if not isinstance(text, str):
+        raise InputError(f'Priors are text, such as "tau ~ normal(0, 5);", not a {type(text).__name__}.')
+    cursor = Cursor(text)
+    statements: list[Prior] = []
+    declarations: list[Declaration] = []
+    in_block = False
+    while not cursor.done:
+        word, following = cursor.peek().text, cursor.peek(1).text
+        if cursor.accept(";"):
+            continue
+        if not in_block and word in ("parameters", "model") and following == "{":
+            in_block, cursor.at = True, cursor.at + 2
+        elif in_block and cursor.accept("}"):
+            in_block = False
+        elif following == "{" or (word in ("for", "if", "while") and following == "(") or word == "transformed":
+            raise cursor.error("only declarations and priors can be stated here. Give a whole program to bt.Model")
+        else:
+            if _declares(cursor):
+                declarations += read_declarations(cursor)
+            else:
+                statements.append(_read_prior(cursor))
+            if not cursor.done and cursor.peek().text != ";" and cursor.peek().line == cursor.peek(-1).line:
+                raise cursor.unexpected("';'")
+    if in_block:
+        raise cursor.unexpected("'}'")
+    return PriorSet(tuple(statements), tuple(declarations))
+
+
+def _declares(cursor: Cursor) -> bool:
+    """A type's name starts a declaration, unless another sampler's variable happens to bear it."""
+    if cursor.peek().text not in TYPES and cursor.peek().text != "array":
+        return False
+    ahead = 1
+    if cursor.peek(1).text == "[":
+        while cursor.peek(ahead).text not in ("]", ""):
+            ahead += 1
+        ahead += 1
+    return cursor.peek(ahead).text != "~"
+
+
+def read_declarations(cursor: Cursor) -> list[Declaration]:
+    """One declaration statement, which may name several variables, up to its semicolon."""
+    first = cursor.peek()
+    array = _sizes(cursor) if cursor.accept("array") else ()
+    if cursor.peek().text not in TYPES:
+        raise cursor.unexpected("a type such as real or vector")
+    kind = cursor.take().text
+    limits: dict[str, Expression] = {}
+    if cursor.accept("<"):
+        while not limits or cursor.accept(","):
+            if cursor.peek().text not in _LIMITS or cursor.peek().text in limits:
+                raise cursor.unexpected("lower= or upper=")
+            limit = cursor.take().text
+            cursor.expect("=")
+            limits[limit] = read_bound(cursor)
+        cursor.expect(">")
+    sizes = _sizes(cursor)
+    found: list[Declaration] = []
+    while not found or cursor.accept(","):
+        name = read_name(cursor)
+        lower, upper, offset, multiplier = map(limits.get, _LIMITS)
+        outer = _sizes(cursor) + array  # Stan before 2.33 put an array's sizes after its name.
+        try:
+            found.append(Declaration(name, lower, upper, kind, sizes, outer, offset, multiplier))
+        except InputError as error:
+            raise InputError(f"Line {first.line}: {error}") from None
+    return found
+
+
+def _sizes(cursor: Cursor) -> tuple[Expression, ...]:
+    if not cursor.accept("["):
+        return ()
+    sizes = [read_expression(cursor)]
+    while cursor.accept(","):
+        sizes.append(read_expression(cursor))
+    cursor.expect("]")
+    return tuple(sizes)
+
+
+def _read_prior(cursor: Cursor) -> Prior:
+    first = cursor.peek()
+    ends: list[Expression | None] = [None, None]
+    if first.text in ("target", "lprior") and cursor.peek(1).text == "+=":
+        cursor.at += 2
+        call = read_expression(cursor)
+        if not (isinstance(call, Call) and call.function.endswith(("_lpdf", "_lupdf")) and call.arguments):
+            raise cursor.error("+= takes one term such as normal_lpdf(x | 0, 1). Write a truncation as T[0, ]", first)
+        target, family, arguments = call.arguments[0], call.function.rpartition("_")[0], call.arguments[1:]
+    else:
+        target = read_expression(cursor)
+        cursor.expect("~")
+        start = cursor.peek()
+        call = read_expression(cursor)
+        if not isinstance(call, Call):
+            raise cursor.error("expected a distribution such as normal(0, 1) after ~", start)
+        family, arguments = call.function, call.arguments
+        if cursor.peek().text == "T" and cursor.peek(1).text == "[":
+            cursor.at += 2
+            for side, closing in enumerate(",]"):
+                end = None if cursor.peek().text == closing else read_expression(cursor)
+                ends[side] = None if end == Number(float("inf") * (2 * side - 1)) else end
+                cursor.expect(closing)
+    if isinstance(target, Call) and target.function == "to_vector" and len(target.arguments) == 1:
+        target = target.arguments[0]
+    try:
+        return Prior(target, family, arguments, *ends)
+    except InputError as error:
+        raise InputError(f"Line {first.line}: {error}") from None
