@@ -18,6 +18,7 @@ from bayestrouble.stats.convergence import FEWEST_FOR_ESS
 
 ECDF_POINTS = 100
 BINS = 20
+FRACTIONS = 10**9
 REACH = 9  # Standard deviations. Counts beyond this are too unlikely to matter to any band.
 
 
@@ -25,7 +26,7 @@ REACH = 9  # Standard deviations. Counts beyond this are too unlikely to matter 
 class RankTest:
     """The share of ranks in each bin between `edges`, or for an ECDF, up to each of `edges[1:]`.
 
-    `edges` run from 0 to 1. `observed` has a row for each chain or sample. The band is that of `count` independent ranks.
+    `edges` run from 0 to 1. `observed` has a row per chain or sample. The band is for `count` independent ranks.
     """
 
     edges: Floats
@@ -48,8 +49,13 @@ class RankTest:
         return np.divide(gap, room, out=np.zeros(gap.shape), where=room != 0).max(axis=-1)
 
 
-def sample_test(ranks: Ints, max_rank: int, prob: float = 0.95, *, bins: int | None = None) -> RankTest:
-    """Test each row of independent `(..., n)` ranks from 0 to `max_rank`: as an ECDF, or a histogram of `bins`."""
+def sample_test(ranks: np.ndarray, max_rank: int | None, prob: float = 0.95, *, bins: int | None = None) -> RankTest:
+    """Test each row of independent `(..., n)` ranks from 0 to `max_rank`: as an ECDF, or a histogram of `bins`.
+
+    With no `max_rank`, the ranks are fractions between 0 and 1.
+    """
+    if max_rank is None:
+        ranks, max_rank = np.minimum(ranks * FRACTIONS, FRACTIONS - 1).astype(np.intp), FRACTIONS - 1
     count = ranks.shape[-1]
     cuts = _cuts(max_rank + 1, bins or min(count, ECDF_POINTS))
     limits = _limits(count, tuple(cuts), 1 - prob, cumulative=bins is None, pooled=False)
