@@ -1,17 +1,18 @@
-"""Make one rectangle of chains: cut them to a common length, and refuse a chain that is there twice."""
+"""Make one rectangle of chains: a common length, warm-up set aside, and no chain twice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayestrouble.arrays import Floats
-from bayestrouble.draws import Draws, Run
+from bayestrouble.draws import STEP_SIZE, Draws, Run
 from bayestrouble.errors import InputError
 from bayestrouble.readers.choice import is_statistic
 
 FEWEST_DRAWS = 4  # Split chains need two draws in each half.
 BARELY_STARTED = 0.1  # Of the typical chain's length.
+NO_CHAIN_COLUMN = "With no chain column, the table is read as one chain. If it holds several, add a .chain column."
 _COINCIDENCE = 8  # Chains with so few distinct values can be equal by chance.
 
 
@@ -55,6 +56,8 @@ def common_length(lengths: Sequence[int], names: Sequence[str]) -> Cut:
 def repeated_chain(draws: Draws) -> tuple[int, int] | None:
     """The positions of two chains with the very same draws."""
     columns = [*draws.sampler.values(), *draws.values[:: max(1, len(draws.values) // 16)]]
+    if not columns:
+        return None
     sample = np.stack([column[:, :: max(1, draws.n_draws // 64)] for column in columns], axis=1)
     seen: dict[bytes, int] = {}
     for at, chain in enumerate(sample):
@@ -75,6 +78,79 @@ def refuse_repeats(draws: Draws, names: Sequence[str]) -> Draws:
             "with the same seed and chain id. They would agree perfectly and prove nothing, so leave one out."
         )
     return draws
+
+
+def joined(fits: Sequence[Draws], sources: Sequence[object]) -> Draws:
+    """The chains of one fit that came in several parts, usually a file each."""
+    first, parts = fits[0], list(map(str, sources))
+    names = [
+        part if fit.n_chains == 1 else f"chain {number} of {part}"
+        for fit, part in zip(fits, parts, strict=True)
+        for number in fit.chain_ids
+    ]
+    if len(fits) == 1:
+        return refuse_repeats(first, names)
+    ids = [number for fit in fits for number in fit.chain_ids]
+    for fit, part in zip(fits, parts, strict=True):
+        if odd := sorted({*fit.labels, *fit.sampler} ^ {*first.labels, *first.sampler}):
+            raise InputError(f"{parts[0]} and {part} come from different models or data: only one has {odd[0]}.")
+    if len(set(ids)) < len(ids):
+        if len(ids) > len(fits):
+            raise InputError(f"{listed(parts)} are different runs, each with its own chains. Load one at a time.")
+        ids = list(range(1, len(ids) + 1))
+    chains = [(fit, at) for fit in fits for at in range(fit.n_chains)]
+    cut = common_length([fit.n_draws for fit, _ in chains], names)
+    chains, ids = [chains[at] for at in cut.chains], [ids[at] for at in cut.chains]
+    notes = [note for fit in fits for note in fit.run.notes if note != NO_CHAIN_COLUMN]
+    run = replace(first.run, notes=tuple(dict.fromkeys([*notes, *cut.notes])), seconds=None)
+    draws = replace(_stacked(chains, first), run=run, chain_ids=tuple(ids))
+    if len(earlier := [(fit.warmup, at) for fit, at in chains if fit.warmup]) == len(chains):
+        draws = replace(draws, warmup=replace(_stacked(earlier, first), run=run, chain_ids=tuple(ids)))
+    return refuse_repeats(draws, [names[at] for at in cut.chains])
+
+
+def _stacked(chains: Sequence[tuple[Draws, int]], like: Draws) -> Draws:
+    length = min(fit.n_draws for fit, _ in chains)
+    values = np.empty((len(like.labels), len(chains), length))
+    for out, (fit, at) in zip(values.swapaxes(0, 1), chains, strict=True):
+        out[:] = fit.values[[fit.row_of[label] for label in like.labels], at, :length]
+    shared = [name for name in like.sampler if all(name in fit.sampler for fit, _ in chains)]
+    sampler = {name: np.stack([fit.sampler[name][at, :length] for fit, at in chains]) for name in shared}
+    return Draws(like.labels, values, sampler, like.variables)
+
+
+def split_warmup(draws: Draws, count: int, source: str) -> Draws:
+    """Set the first `count` draws of each chain aside as warm-up."""
+    if not count:
+        return draws
+    if count >= draws.n_draws:
+        raise InputError(f"{source} has only warm-up, and no draws.")
+
+    def part(rows: slice) -> Draws:
+        sampler = {name: column[:, rows] for name, column in draws.sampler.items()}
+        return replace(draws, values=draws.values[:, :, rows], sampler=sampler)
+
+    return replace(part(slice(count, None)), warmup=part(slice(count)))
+
+
+def without_adaptation(draws: Draws) -> Draws:
+    """Find warm-up that nothing marks. Stan changes its step size at every warm-up iteration, and then never."""
+    if draws.warmup or STEP_SIZE not in draws.sampler or draws.n_draws < 2 * FEWEST_DRAWS:
+        return draws
+    changes = draws.sampler[STEP_SIZE][:, 1:] != draws.sampler[STEP_SIZE][:, :-1]
+    count = int(np.flatnonzero(changes.any(axis=0)).max(initial=-1)) + 1
+    if not FEWEST_DRAWS <= count <= draws.n_draws - FEWEST_DRAWS or changes[:, :count].mean() < 0.9:
+        return draws
+    note = f"The first {count:,} rows of each chain are taken as warm-up, since the step size was still adapting."
+    return split_warmup(replace(draws, run=replace(draws.run, notes=(*draws.run.notes, note))), count, "The fit")
+
+
+def numbered(names: Sequence[object]) -> list[int]:
+    """The numbers that users see for chains with these names: their own if they have them, but from 1."""
+    numbers = [name for name in names if isinstance(name, int) and name >= 0]
+    if len(set(numbers)) < len(names):
+        return list(range(1, len(names) + 1))
+    return [number + 1 for number in numbers] if 0 in numbers else numbers
 
 
 def from_columns(labels: Sequence[str], table: Floats, run: Run, chain_ids: Sequence[int] = ()) -> Draws:

@@ -8,9 +8,8 @@ import numpy as np
 
 from bayestrouble.draws import DIVERGENT, Draws, Run, role_of
 from bayestrouble.errors import InputError
-from bayestrouble.readers.chains import repeated_chain
 from bayestrouble.readers.choice import Choice, is_statistic
-from bayestrouble.readers.labelled import Named, from_named
+from bayestrouble.readers.labelled import Named, from_named, without_excluded
 from bayestrouble.readers.limits import check_size
 
 MANY_CHAINS = 100
@@ -18,11 +17,15 @@ TRANSPOSED_RATIO = 5
 
 
 def read_dict(source: Mapping[Any, Any], choice: Choice) -> Draws:
+    if source.keys() == {"probs", "support"}:
+        raise InputError("The dict is a histogram (probs and support), which has lost the order of the draws.")
     return from_unlabelled("the dict", [_named(name, values) for name, values in source.items()], choice)
 
 
 def from_unlabelled(source: str, arrays: Sequence[Named], choice: Choice) -> Draws:
     """Arrays whose axes have no names, so that their order has to be taken on trust."""
+    arrays = [replace(array, name=DIVERGENT) if _flags_divergence(array) else array for array in arrays]
+    arrays, choice = without_excluded(arrays, choice)
     for array in arrays:
         if not array.shape:
             raise InputError(f"{array.name!r} in {source} is a single value, not an array of (chain, draw, ...).")
@@ -30,24 +33,18 @@ def from_unlabelled(source: str, arrays: Sequence[Named], choice: Choice) -> Dra
         arrays = _as_one_chain(source, arrays)
     if arrays:
         _refuse_transposed(source, arrays[0])
-    statistics = {_statistic(array): array for array in arrays}
-    statistics.pop(None, None)
-    for array in statistics.values():
+    statistics = [array for array in arrays if is_statistic(array.name)]
+    for array in statistics:
         check_size(source, int(np.prod(array.shape[2:], dtype=object)), *array.shape[:2])
         if array.dtype.kind not in "biuf":
             raise InputError(f"{array.name!r} in {source} does not hold real numbers, but {array.dtype}.")
-    sampler = {str(name): array.fetch().astype(np.float64) for name, array in statistics.items()}
-    draws = from_named(source, [array for array in arrays if not _statistic(array)], sampler, Run(), choice)
-    if pair := repeated_chain(draws):
-        note = f"Chains {pair[0] + 1} and {pair[1] + 1} are identical, so their agreement proves nothing."
-        return replace(draws, run=Run(notes=(note,)))
-    return draws
+    sampler = {array.name: array.fetch().astype(np.float64, order="C") for array in statistics}
+    return from_named(source, arrays, sampler, Run(), choice)
 
 
-def _statistic(array: Named) -> str | None:
-    if array.name == "diverging" and len(array.shape) == 2:  # As NumPyro and PyMC call it.
-        return DIVERGENT
-    return array.name if is_statistic(array.name) else None
+def _flags_divergence(array: Named) -> bool:
+    """As NumPyro and PyMC name it."""
+    return array.name == "diverging" and len(array.shape) <= 2
 
 
 def _named(name: object, given: Any) -> Named:
@@ -71,7 +68,9 @@ def _named(name: object, given: Any) -> Named:
 def _as_one_chain(source: str, arrays: Sequence[Named]) -> list[Named]:
     flat = next(array for array in arrays if len(array.shape) == 1)
     for array in arrays:
-        if array.shape[0] != flat.shape[0]:
+        # A few values beside (chain, draw) arrays are one for each chain, not the draws of one chain.
+        per_chain = flat.shape[0] <= MANY_CHAINS and array.shape[1:2] > flat.shape
+        if array.shape[0] != flat.shape[0] or per_chain:
             raise InputError(
                 f"In {source}, {flat.name!r} has shape {flat.shape} and {array.name!r} has shape {array.shape}. "
                 "Every array must start with the same (chain, draw) axes."

@@ -6,30 +6,39 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bayestrouble.errors import InputError
 from bayestrouble.readers.limits import MAX_LINE_BYTES, check_expansion
 
 BLOCK_BYTES = 2**20
+BOM = b"\xef\xbb\xbf"
+_OPENING_BYTES = 2**14
 _GZIP = b"\x1f\x8b"
 
 PathLike = str | os.PathLike[str]
 
 
-def in_natural_order(paths: list[Path]) -> list[Path]:
+def natural_key(name: str) -> list[tuple[int, str]]:
     """chain10 after chain9."""
+    parts = re.split(r"([0-9]+)", name)
+    return [(len(part.lstrip("0")), part.lstrip("0")) if at % 2 else (0, part) for at, part in enumerate(parts)]
 
-    def key(path: Path) -> list[str | int]:
-        return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", str(path)))]
 
-    return sorted(paths, key=key)
+def in_natural_order(paths: list[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: natural_key(str(path)))
+
+
+def expanded(source: PathLike) -> Path:
+    if not (name := os.fspath(source)) or "\0" in name:
+        raise InputError(f"{name!r} is not a path.")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
 def found_by(source: PathLike) -> list[Path]:
     """The visible files of a folder, or those that fit a glob, in natural order."""
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = expanded(source)
     with reported(path):
         if path.is_dir():
             paths = [file for file in path.iterdir() if not file.name.startswith(".")]
@@ -57,12 +66,12 @@ def chunks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         if not file.peek(2).startswith(_GZIP):
             yield from iter(lambda: file.read(size), b"")
             return
-        stored, expanded, pending = path.stat().st_size, 0, bytearray()
+        stored, unpacked_bytes, pending = path.stat().st_size, 0, bytearray()
         with gzip.open(file) as unpacked:
             try:
                 while piece := unpacked.read1(size):  # read() would lose what it had gathered before the cut.
-                    expanded += len(piece)
-                    check_expansion(str(path), stored, expanded)
+                    unpacked_bytes += len(piece)
+                    check_expansion(str(path), stored, unpacked_bytes)
                     pending += piece
                     if len(pending) >= size:
                         yield bytes(pending)
@@ -77,9 +86,31 @@ class CutShort(InputError):
     """The file ends early. A reader that can tell complete rows may go on with what came before."""
 
 
-def opening(path: Path, size: int = 2**16) -> bytes:
-    """The first bytes of a file, from which its format is told."""
-    return next(chunks(path, size), b"")
+def opening(path: Path) -> bytes:
+    """The first bytes of a file, from which its format is told. They hold all of a table's header, however wide."""
+    start = bytearray()
+    with suppress(CutShort):
+        for chunk in chunks(path, _OPENING_BYTES):
+            start += chunk
+            if b"\n" in chunk or b"\r" in chunk or b"\0" in chunk or start.startswith((b"[", b"{")):
+                break
+            _check_line(path, len(start))
+    return bytes(start)
+
+
+def whole_lines(path: Path) -> Iterator[bytes]:
+    """A finished file in blocks of whole lines. The last line gets a line end if it has none."""
+    lines = Lines(path)
+    for chunk in chunks(path):
+        if block := lines.completed_by(chunk):
+            yield block
+    if lines.unfinished:
+        yield lines.completed_by(b"\n")
+
+
+def _check_line(path: Path, length: int) -> None:
+    if length > MAX_LINE_BYTES:
+        raise InputError(f"{path} has a line longer than the limit of {MAX_LINE_BYTES // 2**20} MiB.")
 
 
 class Lines:
@@ -88,20 +119,21 @@ class Lines:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.unfinished = bytearray()
+        self._begun = False
 
     def completed_by(self, chunk: bytes) -> bytes:
         end = chunk.rfind(b"\n") + 1
         if not end:
             self.unfinished += chunk
-            if len(self.unfinished) > MAX_LINE_BYTES:
-                raise InputError(f"{self.path} has a line longer than the limit of {MAX_LINE_BYTES // 2**20} MiB.")
+            _check_line(self.path, len(self.unfinished))
             return b""
         whole = b"".join([self.unfinished, memoryview(chunk)[:end]])
         self.unfinished = bytearray(chunk[end:])
+        whole, self._begun = whole if self._begun else whole.removeprefix(BOM), True
         return whole
 
 
-def text_of(data: bytes, path: Path) -> str:
+def text_of(data: bytes | bytearray, path: Path) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -1,29 +1,73 @@
-"""Tell a file's format from its first bytes."""
+"""Tell a file's format from its first bytes, whatever it is called."""
 
 import re
 from enum import Enum
 from pathlib import Path
 
+from bayestrouble.readers.files import BOM, opening
+from bayestrouble.readers.layout import dialect_of
+
 
 class Format(Enum):
     STAN = "Stan CSV"
+    CODA = "CODA"
+    WEBPPL = "WebPPL samples"
     NETCDF = "netCDF"
     NPZ = "npz"
-    CODA_INDEX = "CODA index"
-    CODA_CHAIN = "CODA chain"
-    WEBPPL = "WebPPL samples"
-    TABLE = "a table with a chain column"
+    TABLE = "a table of draws"
     # Read when named, but in a folder these are as likely to be data.
-    PLAIN_TABLE = "a table"
+    PLAIN_TABLE = "a table with no chain column"
     OTHER_JSON = "JSON"
 
 
-_STAN = re.compile(rb'"?#\s*(stan_version_major|(Samples?|Point Estimate) [Gg]enerated by Stan|model ?=)')
-_STAN_COLUMNS = re.compile(rb'(?:#[^\n]*\n)*+"?(lp__"?,"?(accept_stat|log_p|lp_approx)__|lp_approx__|log_p__)')
+CODA_INDEX_LINE = re.compile(rb"[^\s\d#\"][^\n]{0,999}?[ \t]+\d+[ \t]+\d+[ \t]*\r?(\n|$)")
+_CODA_CHAIN_LINE = re.compile(rb"\d++[ \t]++[-+.\w]++[ \t]*+\r?\n")
+_STAN = re.compile(rb'"?#\s*+(stan_version_major|(Samples?|Point Estimate) [Gg]enerated by Stan|model ?=)')
+_STAN_COLUMNS = re.compile(rb'(?:#[^\n]*+\n)*+"?(lp__"?,"?(accept_stat|log_p|lp_approx)__|lp_approx__|log_p__)')
+_WEBPPL = re.compile(rb'(\{\s*+"samples"\s*+:\s*+)?(\[\s*+){1,2}\{\s*+"(value|score)"')
+_ADVICE = {
+    (b"X\n\0\0\0", b"RDX2", b"RDX3"): "is an R data file. In R, save write.csv(posterior::as_draws_df(fit), path)",
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "is a pickle, which could run code and is never opened",
+    (b"\x93NUMPY",): "holds one array with no name. Pass {'name': np.load(path)}",
+    (b"CDF\x01", b"CDF\x02", b"CDF\x05"): "is netCDF-3. Pass xarray.open_dataset(path)",
+    (b"PAR1",): "is Parquet. Pass pandas.read_parquet(path)",
+    (b"PK",): "is a zip archive or a spreadsheet, with no NumPy arrays. Unpack it, or save it as CSV",
+    (b"\xff\xfe", b"\xfe\xff"): "is UTF-16 text. Save it as UTF-8",
+}
 
 
-def format_of(path: Path, opening: bytes) -> Format | None:
-    text = opening.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if _STAN.match(text) or _STAN_COLUMNS.match(text):
+def format_of(path: Path) -> Format | None:
+    start = opening(path)
+    if start.startswith(b"\x89HDF"):
+        return Format.NETCDF
+    if start.startswith(b"PK\x03\x04"):
+        return Format.NPZ if start[30 : 30 + int.from_bytes(start[26:28], "little")].endswith(b".npy") else None
+    text = start.removeprefix(BOM).lstrip()
+    if b"\0" in text[:256]:
+        return None
+    if _STAN.match(text):
         return Format.STAN
-    return None
+    if text.startswith((b"[", b"{")):
+        return Format.WEBPPL if _WEBPPL.match(text) else Format.OTHER_JSON
+    dialect = dialect_of(start)
+    if dialect and dialect.has_chains:
+        return Format.TABLE
+    if _STAN_COLUMNS.match(text):
+        return Format.STAN
+    if _CODA_CHAIN_LINE.match(text) or CODA_INDEX_LINE.match(text):
+        return Format.CODA
+    return Format.PLAIN_TABLE if dialect else None
+
+
+def why_unreadable(path: Path) -> str:
+    """A sentence on a file of no known format."""
+    start = opening(path)
+    if not start.strip():
+        return f"{path} is empty."
+    for signatures, advice in _ADVICE.items():
+        if start.startswith(signatures):
+            return f"{path} {advice}."
+    return (
+        f"{path} is not in a format that holds draws: Stan CSV, netCDF, CODA, a table with a header, WebPPL samples "
+        f"or npz. It starts {start[:40].decode(errors='replace')!r}."
+    )

@@ -11,7 +11,7 @@ from bayestrouble.arrays import Floats
 from bayestrouble.draws import Draws
 from bayestrouble.readers.chains import listed, under_way
 from bayestrouble.readers.choice import Choice, Names
-from bayestrouble.readers.files import BLOCK_BYTES, PathLike, found_by, opening, reported
+from bayestrouble.readers.files import BLOCK_BYTES, PathLike, found_by, reported
 from bayestrouble.readers.formats import Format, format_of
 from bayestrouble.readers.stan.chain import Chain, SideFile
 from bayestrouble.readers.stan.output import with_warmup
@@ -81,7 +81,7 @@ class GrowingRun:
     def _read(self) -> None:
         files = {}
         for path in [path for source in self._sources for path in found_by(source) if path not in self._others]:
-            if path not in self._files and format_of(path, opening(path)) is not Format.STAN:
+            if path not in self._files and format_of(path) is not Format.STAN:
                 continue
             file = self._files.get(path) or _Followed(path, self._choice)
             try:

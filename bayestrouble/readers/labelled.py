@@ -12,7 +12,7 @@ import numpy as np
 from bayestrouble.arrays import Floats
 from bayestrouble.draws import Draws, Role, Run, Variable, variables_of
 from bayestrouble.errors import InputError
-from bayestrouble.readers.choice import Choice
+from bayestrouble.readers.choice import Choice, is_statistic
 from bayestrouble.readers.limits import MAX_NESTING, check_size
 
 
@@ -26,7 +26,7 @@ class Named:
     fetch: Callable[[], np.ndarray]
     role: Role
     dims: tuple[str, ...] = ()
-    coords: tuple[tuple[object, ...], ...] = ()
+    coords: tuple[Sequence[object], ...] = ()
 
     @property
     def is_complex(self) -> bool:
@@ -37,13 +37,11 @@ class Named:
         return self.shape[2:] + (2,) * self.is_complex
 
     def axes(self) -> tuple[tuple[object, ...], ...]:
-        given = self.coords or tuple(tuple(range(size)) for size in self.shape[2:])
+        given = tuple(map(tuple, self.coords or map(range, self.shape[2:])))
         return given + (("real", "imag"),) * self.is_complex
 
     def labels(self) -> list[str]:
-        if not self.element_shape:
-            return [self.name]
-        return [f"{self.name}[{','.join(index)}]" for index in product(*(map(str, axis) for axis in self.axes()))]
+        return element_labels(self.name, self.axes())
 
     def elements(self) -> np.ndarray:
         """As `(chain, draw, element)`."""
@@ -53,14 +51,20 @@ class Named:
         return values.reshape(*self.shape[:2], -1)
 
 
+def element_labels(name: str, axes: Sequence[Sequence[object]]) -> list[str]:
+    if not axes:
+        return [name]
+    return [f"{name}[{','.join(index)}]" for index in product(*(map(str, axis) for axis in axes))]
+
+
 def from_named(source: str, arrays: Sequence[Named], sampler: Mapping[str, Floats], run: Run, choice: Choice) -> Draws:
     """Copy the chosen variables into one block. Nothing of the caller's is kept."""
-    arrays = [array for array in arrays if math.prod(array.shape[2:])]
+    arrays = [array for array in arrays if math.prod(array.shape[2:]) and not is_statistic(array.name)]
     if not arrays:
         raise InputError(f"{source} has no variables.")
+    arrays, choice = without_excluded(arrays, choice)
     for array in arrays:
         _check(source, array, arrays[0])
-    arrays, choice = _without_excluded(arrays, choice)
     chains, length = arrays[0].shape[:2]
     check_size(source, sum(math.prod(array.element_shape) for array in arrays), 1, 0)
     labels = [label for array in arrays for label in array.labels()]
@@ -100,12 +104,13 @@ def _check(source: str, array: Named, first: Named) -> None:
         raise InputError(f"{source} has no draws: {array.name!r} has (chain, draw) = {array.shape[:2]}.")
 
 
-def _without_excluded(arrays: list[Named], choice: Choice) -> tuple[list[Named], Choice]:
+def without_excluded(arrays: Sequence[Named], choice: Choice) -> tuple[Sequence[Named], Choice]:
     """Drop whole variables before their labels are made, which for a huge one would take the memory to be saved."""
     names = [array.name for array in arrays]
-    if any("[" in name or "*" in name for name in (*(choice.include or ()), *choice.exclude)):
+    asked = (*(choice.include or ()), *choice.exclude)
+    if any("[" in name or "]" in name or name.count("*") > 1 or is_statistic(name) for name in asked):  # May be labels.
         return arrays, choice
-    return [arrays[at] for at in choice.kept(names)], Choice()
+    return [arrays[at] for at in choice.columns(names)], Choice()
 
 
 def _copy(elements: np.ndarray, out: Floats) -> None:
@@ -126,10 +131,10 @@ def _variables(labels: Sequence[str], whole: Mapping[str, Variable], roles: Mapp
         loose[variable.rows] = False
     rows = np.flatnonzero(loose)
     found = dict(whole)
-    for name, variable in variables_of([labels[row] for row in rows]).items():
+    for name, variable in variables_of([labels[row] for row in rows.tolist()]).items():
         placed = np.asarray(rows[variable.rows])
         if name in whole:
-            found.update({labels[row]: Variable(np.asarray(row), variable.role) for row in placed.ravel()})
+            found.update({labels[row]: Variable(np.asarray(row), variable.role) for row in placed.ravel().tolist()})
         else:
             found[name] = Variable(placed, roles.get(name, variable.role), coords=variable.coords)
     return dict(sorted(found.items(), key=lambda item: item[1].rows.min()))

@@ -15,7 +15,6 @@ from bayestrouble.readers.limits import MAX_COMMENT_LINES, check_size
 from bayestrouble.readers.numbers import parse_rows
 from bayestrouble.readers.stan.header import Config, label_of, not_mcmc, side_file
 
-_BOM = b"\xef\xbb\xbf"
 _TOTAL_TIME = re.compile(r"([0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?) seconds \(Total\)")
 _TRANSPOSED_AT_ONCE = 2**16  # Values; about what fits the cache.
 _LEAST_ROWS = 32  # Fewer rows at a time would write only part of each cache line.
@@ -73,8 +72,6 @@ class Chain:
 
     def feed(self, chunk: bytes) -> None:
         lines = self._lines.completed_by(chunk)
-        if self._line == 1:
-            lines = lines.removeprefix(_BOM)
         at = 0
         while at < len(lines):
             if self.header and not lines.startswith((b"#", b'"#'), at):

@@ -12,7 +12,7 @@ import numpy as np
 from bayestrouble.arrays import Floats
 from bayestrouble.draws import Draws, Run
 from bayestrouble.errors import InputError
-from bayestrouble.readers.chains import common_length, from_columns, listed, refuse_repeats
+from bayestrouble.readers.chains import common_length, from_columns, listed, refuse_repeats, without_adaptation
 from bayestrouble.readers.choice import Choice
 from bayestrouble.readers.files import CutShort, chunks
 from bayestrouble.readers.limits import check_size
@@ -46,7 +46,7 @@ def read_stan(paths: Sequence[Path], choice: Choice) -> Draws:
     draws = with_warmup(labels, table, warmup, run, [ids[at] for at in cut.chains])
     refuse_repeats(draws, [str(chain.path) for chain in kept])
     check_numbered_once([chain for chain in chains if chain.header])
-    return draws
+    return draws if kept[0].config.entries else without_adaptation(draws)
 
 
 def with_warmup(labels: Sequence[str], table: Floats, warmup: Floats, run: Run, ids: Sequence[int]) -> Draws:

@@ -1,0 +1,87 @@
+"""The fit objects of cmdstanpy, NumPyro and emcee. None of those libraries is imported."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bayestrouble.draws import DIVERGENT, LEAPFROGS, LP, STEP_SIZE, TREEDEPTH, Draws, Run, role_of
+from bayestrouble.errors import InputError
+from bayestrouble.readers.chains import from_columns, split_warmup
+from bayestrouble.readers.choice import Choice
+from bayestrouble.readers.conventions import STATISTICS
+from bayestrouble.readers.labelled import Named, from_named
+from bayestrouble.readers.stan.output import read_stan
+
+_NOT_MCMC = {
+    "CmdStanMLE": "the optimiser's point estimate",
+    "CmdStanPathfinder": "Pathfinder's approximation",
+    "CmdStanVB": "a variational approximation",
+    "CmdStanLaplace": "a Laplace approximation",
+}
+
+
+def read_cmdstanpy(fit: Any, choice: Choice) -> Draws:
+    kind = type(fit).__name__
+    if kind in _NOT_MCMC:
+        raise InputError(f"This {kind} is {_NOT_MCMC[kind]}, not MCMC. It has no chains to check: use model.sample().")
+    if kind == "CmdStanGQ":
+        raise InputError("This CmdStanGQ lacks the parameters and the sampler's statistics. Load its previous_fit.")
+    paths = [Path(path) for path in getattr(fit, "runset", fit).csv_files]
+    if all(path.is_file() for path in paths):
+        return read_stan(paths, choice)
+    # cmdstanpy's temporary files go when Python exits, but a fit that was pickled carries its draws.
+    try:
+        rows = fit.draws(inc_warmup=fit._save_warmup)
+    except (OSError, ValueError) as error:
+        raise InputError(f"The fit's output files are gone, {paths[0]} among them.") from error
+    kept = choice.columns(fit.column_names)
+    labels = [fit.column_names[at] for at in kept]
+    config = getattr(getattr(fit, "config", None), "method_config", None)  # Before cmdstanpy 2, the header has it.
+    limit = config.max_depth if config else fit.metadata.cmdstan_config.get("max_depth")
+    nuts = TREEDEPTH in labels
+    run = Run("CmdStan", algorithm="NUTS" if nuts else None, thin=fit.thin, max_treedepth=limit if nuts else None)
+    draws = from_columns(labels, np.ascontiguousarray(rows.T[kept]), run)
+    return split_warmup(draws, len(rows) - fit.num_draws_sampling, "the fit")
+
+
+def read_numpyro(mcmc: Any, choice: Choice) -> Draws:
+    if mcmc.last_state is None:
+        raise InputError("This NumPyro MCMC has not been run.")
+    samples, fields = mcmc.get_samples(group_by_chain=True), mcmc.get_extra_fields(group_by_chain=True)
+    sampler = {ours: fields[name] for ours, names in STATISTICS.items() for name in names if name in fields}
+    sampler |= {STEP_SIZE: fields["adapt_state.step_size"]} if "adapt_state.step_size" in fields else {}
+    sampler |= {LP: -fields["potential_energy"]} if "potential_energy" in fields else {}
+    sampler = {name: np.array(values, np.float64) for name, values in sampler.items()}
+    algorithm, limit = type(mcmc.sampler).__name__, None
+    if algorithm == "NUTS":
+        limit = int(np.ravel(mcmc.sampler._max_tree_depth)[-1])  # A pair is the limit in warm-up, and after.
+        if LEAPFROGS in sampler:
+            sampler[TREEDEPTH] = np.floor(np.log2(np.maximum(sampler[LEAPFROGS], 1))) + 1
+    elif algorithm != "HMC":
+        sampler.pop(DIVERGENT, None)
+    run = Run("NumPyro", _version("numpyro"), algorithm, mcmc.num_warmup, mcmc.thinning, limit)
+    arrays = samples if isinstance(samples, dict) else {"value": samples}
+    return from_named("the NumPyro fit", [_named(*item) for item in arrays.items()], sampler, run, choice)
+
+
+def read_emcee(ensemble: Any, choice: Choice) -> Draws:
+    """Walkers are the chains. emcee sets no warm-up aside, so every step is a draw."""
+    if not ensemble.iteration:
+        raise InputError("This emcee sampler has not been run.")
+    steps = ensemble.get_chain().swapaxes(0, 1)
+    names = getattr(ensemble, "parameter_names", None)
+    places = names if isinstance(names, dict) else {"theta": slice(None)}
+    run = Run("emcee", _version("emcee"), "ensemble", n_warmup=0)
+    sampler = {LP: np.array(ensemble.get_log_prob().T, order="C")}
+    arrays = [_named(name, steps[:, :, at]) for name, at in places.items()]
+    return from_named("the emcee sampler", arrays, sampler, run, choice)
+
+
+def _named(name: str, values: Any) -> Named:
+    return Named(name, tuple(values.shape), np.dtype(values.dtype), lambda: np.asarray(values), role_of(name))
+
+
+def _version(library: str) -> str | None:
+    return getattr(sys.modules.get(library), "__version__", None)

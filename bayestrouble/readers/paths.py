@@ -1,0 +1,111 @@
+"""From paths, folders and globs to the files of one fit, and on to their format's reader."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError, unknown
+from bayestrouble.readers.chains import joined, listed
+from bayestrouble.readers.choice import Choice
+from bayestrouble.readers.files import PathLike, expanded, found_by
+from bayestrouble.readers.formats import Format, format_of, why_unreadable
+from bayestrouble.readers.stan.output import read_stan
+
+# In a folder, a sampler's own output goes before what was made from it, and that before what may be data.
+_PRECEDENCE = (
+    {Format.STAN},
+    {Format.CODA, Format.WEBPPL},
+    {Format.NETCDF, Format.NPZ, Format.TABLE},
+)
+_ALIKE = {Format.OTHER_JSON: Format.WEBPPL, Format.PLAIN_TABLE: Format.TABLE}
+
+
+def read_paths(sources: Sequence[PathLike], choice: Choice) -> Draws:
+    files = [file for source in sources for file in _files_of(source)]
+    paths = [path for path, _ in files]
+    seen: dict[Path, Path] = {}
+    for path in paths:
+        if (real := path.resolve()) in seen:
+            raise InputError(f"The same file is given twice: {seen[real]} and {path}.")
+        seen[real] = path
+    kinds = {_ALIKE.get(kind, kind): path for path, kind in reversed(files) if kind}
+    for path, kind in files:
+        # A Stan chain that was killed at once leaves an empty file, or the start of a comment.
+        if kind is None and not (Format.STAN in kinds and path.stat().st_size < len("# stan_version_major")):
+            raise InputError(why_unreadable(path))
+    if len(kinds) > 1:
+        found = [f"{path} is {kind.value}" for kind, path in reversed(kinds.items())]
+        raise InputError(f"These are not the chains of one fit: {listed(found)}. Name the files to load.")
+    (kind,) = kinds
+    if kind is Format.STAN:
+        return read_stan(paths, choice)
+    if kind is Format.CODA:
+        from bayestrouble.readers.coda import read_coda
+
+        return read_coda(paths, choice)
+    return joined([_reader(kind)(path, choice) for path in paths], paths)
+
+
+def _reader(kind: Format) -> Callable[[Path, Choice], Draws]:
+    """Imported on need: xarray and pandas take longer to import than most fits take to read."""
+    if kind is Format.NETCDF:
+        from bayestrouble.readers.netcdf import read_netcdf
+
+        return read_netcdf
+    if kind is Format.NPZ:
+        from bayestrouble.readers.npz import read_npz
+
+        return read_npz
+    if kind is Format.WEBPPL:
+        from bayestrouble.readers.webppl import read_webppl
+
+        return read_webppl
+    from bayestrouble.readers.delimited import read_delimited
+
+    return read_delimited
+
+
+def _files_of(source: PathLike) -> list[tuple[Path, Format | None]]:
+    files = [(path, format_of(path)) for path in found_by(source)]
+    place = expanded(source)
+    if not files:
+        raise _nothing_at(place)
+    if place.is_file():
+        return files
+    for kinds in _PRECEDENCE:
+        chosen = [path for path, kind in files if kind in kinds and (kind is not Format.CODA or _named_as_coda(path))]
+        if chosen:
+            # chain3.csv beside chain1.csv is a chain even if it is damaged, and must not be passed over.
+            patterns = set(map(_without_numbers, chosen))
+            return [(path, kind) for path, kind in files if _without_numbers(path) in patterns]
+    if coda := [file for file in files if file[1] is Format.CODA]:
+        return coda
+    if len(files) == 1 or not place.is_dir():
+        return files
+    raise InputError(
+        f"The folder {place} has no sampler's output among {listed([path.name for path, _ in files])}. "
+        "If some of them are draws, name them, or give a pattern such as 'chain*.csv'."
+    )
+
+
+def _named_as_coda(path: Path) -> bool:
+    return bool(re.search("index|chain", path.name, re.IGNORECASE))
+
+
+def _without_numbers(path: Path) -> str:
+    return re.sub("[0-9]+", "0", path.name)
+
+
+def _nothing_at(place: Path) -> InputError:
+    if place.is_dir():
+        inside = sorted(folder.name for folder in place.iterdir() if folder.is_dir())
+        return InputError(
+            f"The folder {place} has no files" + (f", only folders: {listed(inside)}." if inside else ".")
+        )
+    if place.exists():
+        return InputError(f"{place} is not a regular file. Save its contents to one first.")
+    if re.search(r"[*?]", str(place)):
+        return InputError(f"No file fits the pattern {place}.")
+    beside = found_by(place.parent) if place.parent.is_dir() else []
+    return unknown("file or folder", str(place), map(str, beside))

@@ -1,0 +1,156 @@
+"""The way out: a fit as ArviZ's groups, and as a netCDF file that loads back the same."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from bayestrouble.arrays import Ints
+from bayestrouble.draws import TREEDEPTH_HIT, Draws, Role, Variable
+from bayestrouble.readers.atomic import replacing
+from bayestrouble.readers.conventions import FLAGS, GROUPS, OWN_NAME, OWN_ROLE, RECORD, STATISTICS
+from bayestrouble.readers.files import PathLike
+from bayestrouble.readers.labelled import element_labels
+from bayestrouble.readers.record import record_of
+
+_SAMPLE = ("chain", "draw")
+_NOT_IN_NETCDF_NAMES = re.compile(r"[/\x00-\x1f\x7f]|^[\s.]|\s$|^_(?=nc|Netcdf)")
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """A variable as it is stored: `name[coordinates]` spells each of its labels."""
+
+    name: str
+    role: Role
+    rows: Ints
+    coords: tuple[Sequence[object], ...] = ()
+    dims: tuple[str, ...] = ()
+    key: str = ""
+
+
+def to_datatree(draws: Draws, priors: str | None) -> xr.DataTree:
+    """The arrays are copies, so the tree can be changed freely."""
+    stored = [part for name, variable in draws.variables.items() for part in _spelt(name, variable, draws.labels)]
+    stored, observed = _with_keys(stored, draws)
+    groups = _groups(draws, stored)
+    if draws.warmup is not None:
+        groups |= {f"warmup_{name}": group for name, group in _groups(draws.warmup, stored).items()}
+    if observed:
+        groups["observed_data"] = observed
+    run = draws.run
+    about = {"inference_library": run.sampler, "inference_library_version": run.version}
+    for group in groups.values():
+        group.attrs = {key: value for key, value in about.items() if value} | {"creation_library": "bayestrouble"}
+    return xr.DataTree.from_dict({"/": xr.Dataset(attrs={RECORD: record_of(draws, priors)}), **groups})
+
+
+def to_netcdf(draws: Draws, priors: str | None, path: PathLike) -> Path:
+    tree = to_datatree(draws, priors)
+    with replacing(path) as scratch:
+        tree.to_netcdf(scratch, engine="h5netcdf")
+    return Path(path).expanduser()
+
+
+def _spelt(name: str, variable: Variable, labels: Sequence[str]) -> Iterator[_Stored]:
+    """As a grid if that spells its labels, else as a list of its indices, else (Stan's tuples) label by label."""
+    rows = variable.rows
+    own = [labels[row] for row in rows.ravel().tolist()]
+    grid: tuple[Sequence[object], ...] = variable.coords or tuple(range(size) for size in rows.shape)
+    flat = ([label[len(name) + 1 : -1] for label in own],)
+    if element_labels(name, grid) == own:
+        yield _Stored(name, variable.role, rows, grid, variable.dims)
+    elif element_labels(name, flat) == own:
+        yield _Stored(name, variable.role, rows.ravel(), flat)
+    else:
+        yield from (_Stored(labels[row], variable.role, np.asarray(row)) for row in rows.ravel().tolist())
+
+
+def _with_keys(stored: list[_Stored], draws: Draws) -> tuple[list[_Stored], xr.Dataset]:
+    """Name the variables and dimensions. ArviZ pairs data, replicates and log likelihood by their one name."""
+    data = {name: np.array(values) for name, values in draws.run.observed.items()}
+    data = {name: values for name, values in data.items() if values.dtype.kind in "biufU"}
+    taken: dict[str, set[str]] = {group: set(_SAMPLE) for group in (*GROUPS.values(), "observed_data")}
+    keys = [_unused(_arviz_name(part, data), taken[GROUPS[part.role]]) for part in stored]
+    data_keys = {name: _unused(name, taken["observed_data"]) for name in data}
+    names = set().union(*taken.values())
+    axes: dict[str, list[object]] = {}
+
+    def dimension(wanted: str, coords: Sequence[object]) -> str:
+        if axes.get(wanted) != list(coords):
+            wanted = _unused(wanted, names)
+            axes[wanted] = list(coords)
+        return wanted
+
+    named = []
+    for part, key in zip(stored, keys, strict=True):
+        distinct = len(set(part.dims)) == len(part.coords)
+        wanted = part.dims if distinct else [f"{key}_dim_{axis}" for axis in range(len(part.coords))]
+        named.append(replace(part, key=key, dims=tuple(map(dimension, wanted, part.coords))))
+    partners = {part.key: part for part in named if part.role in (Role.PREDICTIVE, Role.LOG_LIKELIHOOD)}
+    observed = {}
+    for name, key in data_keys.items():
+        if key in partners and partners[key].rows.shape == data[name].shape:
+            dims = partners[key].dims
+        else:
+            dims = tuple(dimension(f"{key}_dim_{axis}", range(size)) for axis, size in enumerate(data[name].shape))
+        observed[key] = xr.DataArray(data[name], {dim: _axis(axes[dim]) for dim in dims}, dims, attrs={OWN_NAME: name})
+    return named, xr.Dataset(observed)
+
+
+def _arviz_name(part: _Stored, data: dict[str, np.ndarray]) -> str:
+    if part.role is Role.PREDICTIVE and (base := re.sub(r"[_.]?(rep|pred|ppc)$", "", part.name)) in data:
+        return base
+    if part.role is Role.LOG_LIKELIHOOD:
+        alike = [name for name, values in data.items() if values.shape == part.rows.shape]
+        if part.name.startswith("log_lik_"):
+            return part.name.removeprefix("log_lik_")
+        return alike[0] if len(alike) == 1 else part.name
+    return part.name
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    name = _NOT_IN_NETCDF_NAMES.sub("-", name) or "-"
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def _axis(coords: Sequence[object]) -> np.ndarray:
+    if len(kinds := set(map(type, coords))) == 1 and kinds <= {int, float}:
+        return np.array(coords)
+    return np.array(list(map(str, coords)), object)
+
+
+def _groups(draws: Draws, stored: Sequence[_Stored]) -> dict[str, xr.Dataset]:
+    sample = {"chain": np.array(draws.chain_ids) - 1, "draw": draws.first_draw + np.arange(draws.n_draws)}
+    members: dict[str, list[_Stored]] = {}
+    has_parameters = any(GROUPS[part.role] == "posterior" for part in stored)
+    for part in stored:
+        members.setdefault(GROUPS[part.role] if has_parameters else "posterior", []).append(part)
+    groups = {}
+    for name, parts in members.items():
+        variables = {
+            part.key: (
+                (*_SAMPLE, *part.dims),
+                np.moveaxis(draws.values.take(part.rows, axis=0), (-2, -1), (0, 1)),
+                {OWN_NAME: part.name, OWN_ROLE: str(part.role)},
+            )
+            for part in parts
+        }
+        axes = {dim: _axis(coords) for part in parts for dim, coords in zip(part.dims, part.coords, strict=True)}
+        groups[name] = xr.Dataset(variables, sample | axes)
+    statistics = dict(draws.sampler)
+    if draws.treedepth_hit is not None:
+        statistics[TREEDEPTH_HIT] = draws.treedepth_hit.astype(np.float64)
+    if statistics:
+        columns = {
+            STATISTICS.get(name, [name])[0]: (_SAMPLE, column > 0 if name in FLAGS else column.copy())
+            for name, column in statistics.items()
+        }
+        groups["sample_stats"] = xr.Dataset(columns, sample)
+    return groups
