@@ -1,0 +1,269 @@
+"""How well models would predict new data: PSIS-LOO, WAIC, and differences between models."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from bayestrouble.arrays import Bools, Floats, Ints
+from bayestrouble.diagnosis.assessment import Assessment
+from bayestrouble.diagnosis.verdict import listed
+from bayestrouble.draws import Draws, Role
+from bayestrouble.errors import InputError, unknown
+from bayestrouble.posterior import Names, Posterior
+from bayestrouble.stats.loo import loo_terms, total, waic_terms
+from bayestrouble.stats.psis import k_limit, reliable
+from bayestrouble.workflow.result import Printout, Result, cautions, counted, figure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+WAIC_P_LIMIT = 0.4
+SMALL_DIFFERENCE = 4.0
+CLEAR_ERRORS = 2.0
+FEW_OBSERVATIONS = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Elpd(Result):
+    """The expected log predictive density of new data. `p` is the effective number of parameters."""
+
+    post: Posterior
+    log_lik: Names
+    assessment: Assessment  # The fit as it was, since a refit changes `post`.
+    labels: list[str]
+    pointwise: Floats
+    pointwise_p: Floats
+    doubtful: Bools  # The observations for which the approximation fails.
+
+    name: ClassVar[str]
+
+    @property
+    def elpd(self) -> float:
+        return total(self.pointwise)[0]
+
+    @property
+    def se(self) -> float:
+        return total(self.pointwise)[1]
+
+    @property
+    def p(self) -> float:
+        return total(self.pointwise_p)[0]
+
+    @property
+    def reliable(self) -> bool:
+        """Whether the approximation holds for every observation."""
+        return not self.doubtful.any()
+
+    def summary(self) -> pd.DataFrame:
+        """Each observation's terms."""
+        import pandas as pd
+
+        return pd.DataFrame({"elpd": self.pointwise, "p": self.pointwise_p}, self.labels)
+
+    def as_shown(self) -> Elpd:
+        """The same estimate for the fit as its widgets now show it."""
+        if self.assessment is self.post.shown:
+            return self
+        return replace((loo if isinstance(self, Loo) else waic)(self.post.viewed(), self.log_lik), post=self.post)
+
+    def doubt(self) -> str:
+        """A sentence on the observations for which the approximation fails."""
+        raise NotImplementedError
+
+    def printout(self) -> Printout:
+        size = counted(len(self.labels), "observation")
+        rows = [["elpd", f"{self.elpd:,.1f}", f"{self.se:,.1f}"]]
+        rows.append(["p", *(f"{value:,.1f}" for value in total(self.pointwise_p))])
+        return Printout(
+            f"{self.name} on {size}: {'reliable' if self.reliable else 'not reliable'}.",
+            ("", "estimate", "se"),
+            rows,
+            [*([] if self.reliable else [self.doubt()]), *cautions(self.assessment)],
+        )
+
+    def _worst(self, by: Floats) -> str:
+        doubtful = np.flatnonzero(self.doubtful)
+        names = [self.labels[at] for at in doubtful[np.argsort(-by[doubtful])]]
+        return f"{len(names):,} of {counted(len(self.labels), 'observation')} ({listed(names, 3)})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Loo(Elpd):
+    """PSIS-LOO. `pareto_k` is NaN where an observation's largest weights tie; its effective draws then judge it."""
+
+    pareto_k: Floats
+    effective_draws: Floats
+
+    name = "PSIS-LOO"
+
+    @property
+    def k_limit(self) -> float:
+        return k_limit(self.assessment.draws.n_chains * self.assessment.draws.n_draws)
+
+    def summary(self) -> pd.DataFrame:
+        return super().summary().assign(pareto_k=self.pareto_k, effective_draws=self.effective_draws)
+
+    def doubt(self) -> str:
+        return (
+            f"Importance sampling fails (Pareto k above {self.k_limit:.2g}) for {self._worst(self.pareto_k)}. "
+            "Look at them as possible outliers, and refit without each for its exact term."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Waic(Elpd):
+    """The widely applicable information criterion, on the scale of elpd."""
+
+    name = "WAIC"
+
+    def doubt(self) -> str:
+        return f"p is above {WAIC_P_LIMIT} for {self._worst(self.pointwise_p)}. PSIS-LOO is safer here."
+
+
+def loo(post: Posterior, log_lik: Names = None) -> Loo:
+    assessment = post.assessment
+    draws = assessment.draws
+    labels, (elpd, p, k, effective) = _terms(loo_terms, draws, log_lik)
+    doubtful = ~reliable(k, effective, draws.n_chains * draws.n_draws)
+    return Loo(post, log_lik, assessment, labels, elpd, p, doubtful, k, effective)
+
+
+def waic(post: Posterior, log_lik: Names = None) -> Waic:
+    assessment = post.assessment
+    labels, (elpd, p) = _terms(waic_terms, assessment.draws, log_lik)
+    return Waic(post, log_lik, assessment, labels, elpd, p, p > WAIC_P_LIMIT)
+
+
+def criterion_named(name: str) -> Callable[[Posterior, Names], Elpd]:
+    if name not in ("loo", "waic"):
+        raise unknown("criterion", name, ("loo", "waic"))
+    return loo if name == "loo" else waic
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Result):
+    """Models by expected predictive accuracy, best first."""
+
+    models: Mapping[str, Elpd]
+
+    @property
+    def best(self) -> str:
+        return next(iter(self.models))
+
+    @cached_property
+    def differences(self) -> dict[str, tuple[float, float]]:
+        """Each model's elpd less the best's, and its standard error from the paired terms."""
+        return {name: total(each.pointwise - self.models[self.best].pointwise) for name, each in self.models.items()}
+
+    def summary(self) -> pd.DataFrame:
+        import pandas as pd
+
+        rows = {name: (*self.differences[name], m.elpd, m.se, m.p, m.reliable) for name, m in self.models.items()}
+        return pd.DataFrame.from_dict(rows, "index", columns=["elpd_diff", "se_diff", "elpd", "se", "p", "reliable"])
+
+    def printout(self) -> Printout:
+        best = self.models[self.best]
+        close = [
+            name
+            for name, (difference, se) in self.differences.items()
+            if name != self.best and -difference < max(SMALL_DIFFERENCE, CLEAR_ERRORS * se)
+        ]
+        verdict = f", but not clearly better than {listed(close)}" if close else ""
+        caveat = "" if all(each.reliable for each in self.models.values()) else " Some estimates are not reliable."
+        rows = [
+            [name, *(figure(value, ",.1f") for value in (*self.differences[name], each.elpd, each.se, each.p))]
+            for name, each in self.models.items()
+        ]
+        header = ("model", "elpd_diff", "se_diff", "elpd", "se", "p")
+        return Printout(f"By {best.name}, {self.best} predicts best{verdict}.{caveat}", header, rows, self._notes())
+
+    def _notes(self) -> list[str]:
+        notes = [
+            f"{name}: {note}"
+            for name, each in self.models.items()
+            for note in [*([] if each.reliable else [each.doubt()]), *cautions(each.assessment)]
+        ]
+        if len(self.models[self.best].labels) < FEW_OBSERVATIONS:
+            notes.append(f"With under {FEW_OBSERVATIONS} observations, the standard errors tend to be too small.")
+        for (first, one), (second, other) in combinations(self.models.items(), 2):
+            data, other_data = one.assessment.draws.run.observed, other.assessment.draws.run.observed
+            if unlike := [key for key in data if key in other_data and not _same(data[key], other_data[key])]:
+                notes.append(f"{first} and {second} were fitted to different {unlike[0]}, so they may not compare.")
+        return notes
+
+
+def compare(models: Mapping[str, Any], criterion: str | None = None, *, log_lik: Names = None) -> Comparison:
+    """Rank models of the same observations by "loo" (the default) or "waic".
+
+    `models` maps names to fits, or to results of `post.loo()` or `post.waic()`.
+
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(1)
+    >>> y = rng.normal(size=200)
+    >>> mu = rng.normal(y.mean(), 200**-0.5, (4, 500, 1))
+    >>> fits = {f"sd {sd}": {"log_lik": -np.log(sd) - ((y - mu) / sd) ** 2 / 2} for sd in (1, 2)}
+    >>> bt.compare(fits).best
+    'sd 1'
+    """
+    from bayestrouble.workflow.simulated import as_posterior
+
+    if not isinstance(models, Mapping) or len(models) < 2:
+        raise InputError('compare takes two or more fits by name, such as {"pooled": post_1, "hierarchical": post_2}.')
+    if criterion is None:
+        criterion = "waic" if any(isinstance(model, Waic) for model in models.values()) else "loo"
+    estimate = criterion_named(criterion)
+    found: dict[str, Elpd] = {}
+    for name, model in models.items():
+        try:
+            found[str(name)] = model if isinstance(model, Elpd) else estimate(as_posterior(model), log_lik)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from error
+    if any(isinstance(each, Loo) != (criterion == "loo") for each in found.values()):
+        raise InputError("These mix PSIS-LOO and WAIC. Compare all the models by one of them.")
+    check_same_size({name: len(each.labels) for name, each in found.items()})
+    return Comparison(dict(sorted(found.items(), key=lambda item: -item[1].elpd)))
+
+
+def check_same_size(sizes: Mapping[str, int]) -> None:
+    if len(set(sizes.values())) > 1:
+        counts = ", ".join(f"{name} has {size:,}" for name, size in sizes.items())
+        raise InputError(f"Models compare only on the same observations, but {counts}.")
+
+
+def _same(one: np.ndarray, other: np.ndarray) -> bool:
+    return np.array_equal(np.ravel(one), np.ravel(other), equal_nan=np.asarray(one).dtype.kind == "f")
+
+
+def log_lik_labels(draws: Draws, log_lik: Names) -> list[str]:
+    labels = draws.expand(_log_lik_name(draws) if log_lik is None else log_lik)
+    if len(labels) < 2 or any(label not in draws.row_of for label in labels):
+        raise InputError(f"The log-likelihood needs one term for each observation, but it has only {labels}.")
+    return labels
+
+
+def _terms(statistic: Callable[[Floats, Ints], Floats], draws: Draws, log_lik: Names) -> tuple[list[str], Floats]:
+    labels = log_lik_labels(draws, log_lik)
+    if draws.n_chains * draws.n_draws < 2:
+        raise InputError("The fit has too few draws to estimate predictive accuracy.")
+    terms = statistic(draws.values, np.array([draws.row_of[label] for label in labels]))
+    if broken := [labels[at] for at in np.flatnonzero(~np.isfinite(terms[:2]).all(axis=0))]:
+        raise InputError(f"The log-likelihood is NaN or infinite in some draws of {listed(broken, 3)}.")
+    return labels, terms
+
+
+def _log_lik_name(draws: Draws) -> str:
+    names = [name for name, variable in draws.variables.items() if variable.role is Role.LOG_LIKELIHOOD]
+    if "log_lik" in draws.variables or len(names) == 1:
+        return "log_lik" if "log_lik" in draws.variables else names[0]
+    if names:
+        raise InputError(f"The fit has several log-likelihoods: {listed(names)}. Name the one to use with log_lik=.")
+    raise InputError(
+        "The fit has no pointwise log-likelihood. In Stan, add a vector log_lik to the generated quantities; "
+        "in PyMC, call pm.compute_log_likelihood. If it has another name, give that as log_lik=."
+    )
