@@ -85,6 +85,12 @@ class Ruler:
             return name, {float(tick): _written(tick - origin, plain) for tick in ticks}
 
 
+def round_ticks(low: float, high: float, most: int) -> dict[float, str]:
+    """Ticks for a part of an axis."""
+    ticks = _multiples(Decimal(low), Decimal(high), most, integer=False)
+    return {float(tick): _written(tick, _is_plain(max(map(abs, ticks)))) for tick in ticks}
+
+
 def shortened(text: str, most: int) -> str:
     """One line, cut in the middle: a label's end holds its index."""
     text = " ".join(text.split())

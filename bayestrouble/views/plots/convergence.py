@@ -1,0 +1,215 @@
+"""R-hat and ESS of every parameter at once. A click opens a parameter in the other views."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar
+
+import ipywidgets as widgets
+import numpy as np
+
+from bayestrouble.arrays import Bools, Floats, Ints
+from bayestrouble.diagnosis import thresholds
+from bayestrouble.diagnosis.checks import past_limit
+from bayestrouble.diagnosis.suspects import worst_first
+from bayestrouble.draws import Draws, Role
+from bayestrouble.posterior import Names, Posterior
+from bayestrouble.scales import Scale
+from bayestrouble.views import palette
+from bayestrouble.views.figure import INK, Axis, Bars, Layer, Panel, Points, Rule
+from bayestrouble.views.plots.plot import Drawing, Kind, Plot, Request
+
+BATCH_VALUES = 4_000_000
+PROGRESS_SECONDS = 1.0
+LISTED = 30
+MOST_OPEN = 3
+FAILING = palette.CHAINS[2]
+RHAT_TICKS = (1, 1.01, 1.03, 1.1, 1.3, 2, 5, 20, 100)
+RHAT_MOST = 100
+
+
+class Convergence(Plot):
+    """R-hat against ESS as a "scatter", or a "histogram" of each, for all parameters unless some are named.
+
+    >>> view = bt.Convergence(bt.example("funnel"))
+    """
+
+    css_class = "bt-convergence"
+    kinds: ClassVar = {
+        "scatter": Kind(
+            "R-hat against ESS",
+            "Each point is a parameter, and those that pass lie at the lower right. A few strays point to where the "
+            "trouble is, while a cloud across the lines usually means that the run is too short. "
+            "Click a point to open that parameter in the other views.",
+        ),
+        "histogram": Kind(
+            "Histograms",
+            "These count the parameters by R-hat and by effective sample size. R-hat should lie left of its dashed "
+            "line, and each ESS right of its own. With thousands of parameters, a few cross a line by chance.",
+        ),
+    }
+
+    def __init__(self, post: Posterior, names: Names = None, *, kind: str | None = None) -> None:
+        super().__init__(post, names, kind)
+        self._opened: str | None = None
+        self._stopped = False
+        # The way to open a parameter without a mouse.
+        self._worst = widgets.Dropdown(
+            description="Open", style={"description_width": "auto"}, layout={"width": "220px"}
+        )
+        self._worst.observe(self.guarded(lambda change: change["new"] and self.pick(change["new"])), "value")
+        self._stop = widgets.Button(description="Stop", layout={"width": "auto", "display": "none"})
+        self._stop.on_click(self._stop_or_resume)
+        self.start(self._worst, self._stop)
+
+    def pick(self, label: str) -> None:
+        """Put a parameter first in the views that follow the focus, as a click does."""
+        self._opened = label
+        self.post.show([label, *(other for other in self.post.focus.labels if other != label)][:MOST_OPEN])
+        if self.names:
+            self.redraw()
+
+    def items(self, draws: Draws) -> Sequence[Ints]:
+        if self.names is None:
+            rows = np.arange(len(draws.labels))
+        else:
+            rows = np.array([draws.row_of[label] for label in super().items(draws) if label in draws.row_of], np.intp)
+        return [rows] if rows.size else []
+
+    def is_slow(self, request: Request) -> bool:
+        return len(self._batches(request)) > 1
+
+    def drawing(self, request: Request) -> Drawing:
+        (rows,), last = request.items, time.monotonic()
+        batches = self._batches(request)
+        self._offer_stop("Stop" if len(batches) > 1 and not self._stopped else None)
+        for batch in batches:
+            if request.stale or self._stopped:
+                break
+            request.shown.columns(batch)
+            if time.monotonic() - last > PROGRESS_SECONDS:
+                self.present(request, self._so_far(request, rows, "Computing:"))
+                last = time.monotonic()
+        self._offer_stop("Resume" if self._stopped else None)
+        return Drawing() if request.stale else self._so_far(request, rows, "Stopped at")
+
+    def _batches(self, request: Request) -> list[Ints]:
+        missing = np.intersect1d(request.items[0], request.shown.missing)
+        size = max(BATCH_VALUES // (request.draws.n_chains * request.draws.n_draws), 1)
+        return [missing[start : start + size] for start in range(0, len(missing), size)]
+
+    def _offer_stop(self, text: str | None) -> None:
+        if not self.closed:
+            self._stop.description, self._stop.layout.display = text or "", None if text else "none"
+
+    def _stop_or_resume(self, _button: object) -> None:
+        self._stopped = not self._stopped
+        if not self._stopped:
+            self.redraw()
+
+    def _so_far(self, request: Request, wanted: Ints, unfinished: str) -> Drawing:
+        draws = request.draws
+        rows = np.setdiff1d(wanted, request.shown.missing)
+        columns = request.shown.columns(rows)
+        progress = f"{unfinished} {len(rows):,} of {len(wanted):,}." if len(rows) < len(wanted) else ""
+        constant = columns["min"] == columns["max"]
+        ess = np.fmin(columns["ess_bulk"], columns["ess_tail"])
+        failing = past_limit("rhat", columns["rhat"], draws.n_chains) | past_limit("ess_bulk", ess, draws.n_chains)
+        drawn = ~np.isnan(columns["rhat"] + ess) & (failing | ~np.isnan(columns["ess_bulk"] + columns["ess_tail"]))
+        own = ~np.isin(rows, draws.rows_with(Role.PREDICTIVE, Role.LOG_LIKELIHOOD))
+        caption = [progress, *_counted(failing, drawn, constant, own)]
+
+        order = _worst_of(draws, rows, columns)
+        self._worst_listed([draws.labels[row] for row in rows[order[~constant[order]][:LISTED]]], request)
+        if not drawn.any():
+            return Drawing(caption=caption)
+        if request.kind == "histogram":
+            return Drawing(_histograms(draws, {name: column[drawn] for name, column in columns.items()}), caption)
+
+        order = order[drawn[order]]
+        labels = [draws.labels[row] for row in rows[order]]
+        rhat, ess = columns["rhat"][order], ess[order]
+        names = [f"{label}: R-hat {r:.3f}, ESS {e:,.0f}" for label, r, e in zip(labels, rhat, ess, strict=True)]
+        failing, own = failing[order], own[order]
+        opened = np.isin(rows[order], [draws.row_of.get(self._opened or "", -1)])
+        groups = [
+            (~own, palette.REFERENCE, "square", 5, "replicated data or log likelihood"),
+            (own & ~failing, palette.ACCENT, "circle", 7, "passes"),
+            (own & failing, FAILING, "triangle-up", 8, "fails"),
+            (opened, INK, "diamond", 10, names[int(opened.argmax())]),
+        ]
+        layers: list[Layer] = [
+            Rule(x=thresholds.ESS_PER_CHAIN * draws.n_chains, label="limits"),
+            Rule(y=float(_stretched(thresholds.RHAT))),
+        ]
+        for members, colour, shape, size, label in groups:
+            if (at := np.flatnonzero(members)).size:
+                click = self._opener([labels[i] for i in at])
+                points = ess[at], _stretched(rhat[at])
+                layers.append(
+                    Points(*points, size, shape, [names[i] for i in at], click, colour=colour, label=label, opacity=0.8)
+                )
+        panel = Panel(layers, Axis("ESS, the lesser of bulk and tail", scale=Scale.LOG), _rhat_axis(rhat))
+        return Drawing([panel], caption, 320)
+
+    def _opener(self, labels: list[str]) -> Callable[[int], None]:
+        return self.guarded(lambda at: self.pick(labels[at]))
+
+    def _worst_listed(self, labels: list[str], request: Request) -> None:
+        options = (("the worst first…", None), *((label, label) for label in labels))
+        if not request.stale and options != self._worst.options:
+            self._worst.options = options
+            self._worst.index = 0
+
+
+def _worst_of(draws: Draws, rows: Ints, columns: Mapping[str, Floats]) -> Ints:
+    """Positions in `rows`, in the order of the dashboard's list."""
+    padded = {name: np.full(len(draws.labels), np.nan) for name in columns}
+    for name, column in columns.items():
+        padded[name][rows] = column
+    return np.argsort(np.argsort(worst_first(draws, padded))[rows])
+
+
+def _counted(failing: Bools, drawn: Bools, constant: Bools, own: Bools) -> list[str]:
+    sentences = []
+    for members, what in ((own, "parameters"), (~own, "replicated or log-likelihood values")):
+        if (judged := members & (drawn | failing)).any():
+            sentences.append(f"Past a limit: {(failing & members).sum():,} of {judged.sum():,} {what}.")
+    left_out = {"constant": constant.sum(), "whose R-hat or ESS cannot be computed": (~drawn & ~constant).sum()}
+    if parts := [f"{count:,} {what}" for what, count in left_out.items() if count]:
+        sentences.append(f"Not drawn: {', and '.join(parts)}.")
+    return sentences
+
+
+def _stretched(rhat: Floats | float) -> Floats:
+    """Linear near 1 and logarithmic beyond, so that 1.005 and 3 can both be read."""
+    return np.arcsinh((np.minimum(rhat, RHAT_MOST) - 1) / 0.005)
+
+
+def _rhat_axis(rhat: Floats) -> Axis:
+    ticks = (0.9, 0.97, 0.99, *RHAT_TICKS) if rhat.max() > 1.03 else (0.9, 0.97, 0.99, 1, 1.005, 1.01, 1.02, 1.03)
+    return Axis("R-hat", ticks={float(_stretched(tick)): f"{tick:g}{'+' * (tick == RHAT_MOST)}" for tick in ticks})
+
+
+def _histograms(draws: Draws, columns: Mapping[str, Floats]) -> list[Panel]:
+    count = Axis("quantities", low=0, integer=True)
+
+    def layers(places: Floats, limit: float, back: Callable[[Floats], Floats] = np.asarray) -> list[Layer]:
+        """Bins that have the limit as an edge."""
+        places = places[np.isfinite(places)]
+        step = np.ptp(np.append(places, limit)) / 24 or 1
+        bins, heights = np.unique(np.floor((places - limit) / step), return_counts=True)
+        edges = np.arange(min(bins.min(initial=0), -1), bins.max(initial=0) + 2)
+        counts = np.bincount((bins - edges[0]).astype(np.intp), heights, len(edges) - 1)
+        return [Bars(back(limit + step * edges), counts), Rule(x=float(back(np.array(limit))), label="limit")]
+
+    panels = [
+        Panel(
+            layers(_stretched(columns["rhat"]), float(_stretched(thresholds.RHAT))), _rhat_axis(columns["rhat"]), count
+        )
+    ]
+    for name, title in (("ess_bulk", "bulk ESS"), ("ess_tail", "tail ESS")):
+        limit = np.log(thresholds.ESS_PER_CHAIN * draws.n_chains)
+        panels.append(Panel(layers(np.log(columns[name]), limit, np.exp), Axis(title, scale=Scale.LOG), count))
+    return panels
