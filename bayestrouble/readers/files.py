@@ -120,8 +120,12 @@ class Lines:
         self.path = path
         self.unfinished = bytearray()
         self._begun = False
+        self._ends_with_cr = False  # As Excel for Mac saves it.
 
     def completed_by(self, chunk: bytes) -> bytes:
+        self._ends_with_cr |= not self._begun and b"\n" not in chunk and b"\r" in chunk[:-1]
+        if self._ends_with_cr:
+            chunk = chunk.replace(b"\r", b"\n")
         end = chunk.rfind(b"\n") + 1
         if not end:
             self.unfinished += chunk

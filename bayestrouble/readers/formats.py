@@ -20,8 +20,8 @@ class Format(Enum):
     OTHER_JSON = "JSON"
 
 
-CODA_INDEX_LINE = re.compile(rb"[^\s\d#\"][^\n]{0,999}?[ \t]+\d+[ \t]+\d+[ \t]*\r?(\n|$)")
-_CODA_CHAIN_LINE = re.compile(rb"\d++[ \t]++[-+.\w]++[ \t]*+\r?\n")
+CODA_INDEX_LINE = re.compile(rb"[^\s\d#\"][^\r\n]{0,999}?[ \t]+\d+[ \t]+\d+[ \t]*(\r|\n|$)")
+_CODA_CHAIN_LINE = re.compile(rb"\d++[ \t]++[-+.\w]++[ \t]*+[\r\n]")
 _STAN = re.compile(rb'"?#\s*+(stan_version_major|(Samples?|Point Estimate) [Gg]enerated by Stan|model ?=)')
 _STAN_COLUMNS = re.compile(rb'(?:#[^\n]*+\n)*+"?(lp__"?,"?(accept_stat|log_p|lp_approx)__|lp_approx__|log_p__)')
 _WEBPPL = re.compile(rb'(\{\s*+"samples"\s*+:\s*+)?(\[\s*+){1,2}\{\s*+"(value|score)"')

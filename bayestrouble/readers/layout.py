@@ -71,7 +71,9 @@ def dialect_of(opening: bytes) -> Dialect | None:
     names = _fields(each[filled[0]], delimiter)
     if not names or all(re.fullmatch(r"[-+.,\deE\s]*", name) for name in names):
         return None
-    return _dialect(each, filled[0], delimiter, has_chains=False)
+    dialect = _dialect(each, filled[0], delimiter, has_chains=False)
+    below = [len(_fields(each[at], delimiter)) for at in filled[1:2] if at < len(each) - 1]
+    return dialect if below in ([], [len(dialect.names)]) else None
 
 
 def _fits(dialect: Dialect, lines: list[str]) -> bool:

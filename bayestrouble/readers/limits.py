@@ -26,9 +26,7 @@ MAX_VALUES = _physical_memory() // 8
 
 def check_size(source: str, quantities: int, chains: int, draws: int) -> None:
     if quantities > MAX_QUANTITIES:
-        raise InputError(
-            f"{source} has {quantities:,} quantities; the limit is {MAX_QUANTITIES:,}. Leave some out with exclude=."
-        )
+        raise InputError(f"{source} has {quantities:,} quantities; the limit is {MAX_QUANTITIES:,}.")
     if chains > MAX_CHAINS:
         raise InputError(f"{source} has {chains:,} chains; the limit is {MAX_CHAINS:,}.")
     if (values := quantities * chains * draws) > MAX_VALUES:

@@ -57,7 +57,8 @@ class Table:
         codes, names = pd.factorize(self.column(at))
         if (codes < 0).any():
             raise InputError(f"{self.place(int(codes.argmin()))} has nothing under {self.names[at]!r}.")
-        return codes, [int(name) if isinstance(name, float) and name.is_integer() else name for name in names.tolist()]
+        merged, names = pd.factorize(np.array([_tidy(name) for name in names.tolist()], object))
+        return merged[codes], names.tolist()
 
     def _number(self, cell: Any) -> float | None:
         if isinstance(cell, str):
@@ -69,6 +70,12 @@ class Table:
             return np.nan if cell is None else float(cell)
         except (TypeError, ValueError, OverflowError):
             return None
+
+
+def _tidy(name: Any) -> Any:
+    if isinstance(name, float) and name.is_integer():
+        return int(name)
+    return name.strip() if isinstance(name, str) else name
 
 
 def read_frame(frame: Any, choice: Choice) -> Draws:
@@ -119,7 +126,7 @@ def from_table(table: Table, choice: Choice) -> Draws:
     if layout.chain is None:
         notes.append(NO_CHAIN_COLUMN)
     if layout.long:
-        labels = [str(label).strip() for label in labels]
+        labels = [str(label) for label in labels]
         kept = choice.columns(labels)
         labels, values = [labels[at] for at in kept], table.required_numbers(layout.long[1])[rows[kept]]
     else:

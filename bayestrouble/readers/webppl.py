@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bayestrouble.arrays import Floats
 from bayestrouble.draws import LP, Draws, Run
 from bayestrouble.errors import InputError
 from bayestrouble.readers.chains import from_columns, joined, listed
@@ -56,7 +57,8 @@ def _chain(source: str, samples: list[Any], choice: Choice) -> Draws:
             columns.setdefault(label, []).append(leaf)
     every = list(columns)
     chosen = [every[at] for at in choice.columns(every)]
-    text = [label for label in chosen if not set(map(type, columns[label])) <= {float, int, bool, type(None)}]
+    numbers = {label: _numbers(columns[label]) for label in chosen}
+    text = [label for label in chosen if numbers[label] is None]
     partial = [label for label in chosen if len(columns[label]) != len(samples)]
     unusable = {*text, *partial}
     labels = [label for label in chosen if label not in unusable]
@@ -64,8 +66,17 @@ def _chain(source: str, samples: list[Any], choice: Choice) -> Draws:
         raise InputError(f"The samples in {source} have no number or boolean that is in every one of them.")
     reasons = (("as text", text), ("being in only some samples", partial))
     notes = tuple(f"Left out, {reason}: {listed(found)}." for reason, found in reasons if found)
-    table = np.array([columns[label] for label in labels], np.float64)  # JSON writes null for what is not finite.
+    table = np.array([numbers[label] for label in labels])
     return from_columns(labels, table[:, np.newaxis], Run(sampler="WebPPL", notes=notes))
+
+
+def _numbers(column: list[Any]) -> Floats | None:
+    """JSON has null for what is not finite, and `toFixed` gives numbers as text."""
+    try:
+        numbers = np.array(column, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return numbers if numbers.ndim == 1 else None
 
 
 def _leaves(source: str, name: str, index: tuple[int, ...], value: Any, depth: int) -> Iterator[tuple[str, Any]]:

@@ -16,6 +16,7 @@ from bayestrouble.readers.numbers import parse_rows
 from bayestrouble.readers.stan.header import Config, label_of, not_mcmc, side_file
 
 _TOTAL_TIME = re.compile(r"([0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?) seconds \(Total\)")
+_SPREADSHEET_ERROR = re.compile(r"([A-Z/0]+[!?]|N/A)(?=[,;\t]|$)")  # Excel turns -inf into #NAME?.
 _TRANSPOSED_AT_ONCE = 2**16  # Values; about what fits the cache.
 _LEAST_ROWS = 32  # Fewer rows at a time would write only part of each cache line.
 
@@ -40,6 +41,7 @@ class Chain:
         self._line = 1
         self._comments = 0
         self._width = 0
+        self._separator = b","
         self._columns: slice | list[int] = slice(None)
         self._blocks: list[Floats] = []
         self._adapted_at: int | None = None
@@ -106,7 +108,9 @@ class Chain:
         return len(lines)
 
     def _add_rows(self, lines: bytes) -> None:
-        rows, n_lines = parse_rows(lines, self._width, b",", self.path, self._line)
+        if self._separator != b",":  # Saved by a spreadsheet, perhaps with decimal commas.
+            lines = lines.replace(b",", b".")
+        rows, n_lines = parse_rows(lines, self._width, self._separator, self.path, self._line)
         if len(rows) and self.finished:
             raise InputError(f"{self.path}, line {self._line}: draws follow the end of the run. Is it several files?")
         self._line += n_lines
@@ -120,30 +124,36 @@ class Chain:
             raise InputError(f"{self.path} has more than {MAX_COMMENT_LINES:,} lines of comments, the limit.")
         if line.startswith((b"#", b'"#')):
             # A spreadsheet pads comments with commas, and quotes some. Paths in them may be in any encoding.
-            self._add_comment(line.decode(errors="replace").strip('#", \t'))
-        elif line.strip(b","):
+            self._add_comment(line.decode(errors="replace").strip('#",; \t'))
+        elif line.strip(b",;"):
             self._add_header(line)
         self._line += 1
 
     def _add_comment(self, comment: str) -> None:
         if not self.header:
             self.config.add(comment)
+        elif error := _SPREADSHEET_ERROR.match(comment):
+            raise InputError(f"{self.path}, line {self._line}: '#{error[0]}' is not a number.")
         elif comment.startswith("stan_version_major"):
             raise InputError(f"{self.path}, line {self._line}: a second file starts here. Give one file per chain.")
         elif comment.startswith("Adaptation terminated"):
             self._adapted_at = self.n_rows
         elif self._metric_follows:
             self._metric_follows = False
-            self.n_unconstrained = comment.count(",") + 1 if comment else 0
+            self.n_unconstrained = len(re.findall(r"[^,;\s]+", comment))
         elif comment.endswith("inverse mass matrix:"):
             self._metric_follows = True
         elif total := _TOTAL_TIME.fullmatch(comment):
             self.seconds = float(total[1])
 
     def _add_header(self, line: bytes) -> None:
-        check_size(str(self.path), line.count(b",") if self._choice == Choice() else 0, 1, 0)
+        self._separator = max((b",", b";", b"\t"), key=line.count)
+        check_size(str(self.path), line.count(self._separator), 1, 0)
         try:
-            columns = [name.strip() for name in next(csv.reader([text_of(line, self.path)]))]
+            columns = [
+                name.strip()
+                for name in next(csv.reader([text_of(line, self.path)], delimiter=self._separator.decode()))
+            ]
         except csv.Error as error:
             raise InputError(f"{self.path}, line {self._line} does not name the columns: {error}.") from error
         if what := not_mcmc(self.config, columns):
@@ -152,7 +162,7 @@ class Chain:
             raise SideFile(f"{self.path} is {what}. Load the sampler's output files instead.")
         if "lp__" not in columns or not all(columns):
             raise InputError(
-                f"{self.path}, line {self._line} should name the columns, with commas between them and lp__ first, "
+                f"{self.path}, line {self._line} should name the columns, lp__ among them, "
                 f"but it starts {line[:40].decode(errors='replace')!r}."
             )
         labels = [label_of(column) for column in columns]
