@@ -1,0 +1,149 @@
+"""Chains that are not stationary: still arriving after warm-up, or running away on an improper posterior."""
+
+import numpy as np
+
+from bayestrouble.arrays import Bools, Floats
+from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
+from bayestrouble.diagnosis.signs.sign import Sign, chains_named, joined, marked, mixing, number, sampled, shown
+from bayestrouble.diagnosis.survey import Survey, descending
+from bayestrouble.scales import Scale
+from bayestrouble.selection import ITERATION, Bounds, Focus, Interval, Selection
+from bayestrouble.stats.convergence import ess_bulk
+from bayestrouble.stats.traces import directedness, head_start, standardised
+
+EXAMINED = 12
+DIRECTED = 5.5
+HEAD_START = 0.6
+CLIMB = 8  # Units of log density. A stationary chain of a small model ranges over about this much.
+WANDERING_RHAT = 1.05
+FLAT = 0.03  # The variance of the log density that a parameter accounts for. A normal one accounts for 0.5.
+OVERFLOWING = 1e100
+
+
+def travelling(values: Floats) -> Bools:
+    """Which chains of `(..., chain, draw)` values began far from where they ended, or head steadily one way."""
+    scaled = standardised(values)
+    return (directedness(scaled) > DIRECTED) | (head_start(scaled) > HEAD_START)
+
+
+def unfinished_warmup(survey: Survey) -> Sign | None:
+    rows = np.flatnonzero(survey.continuous)[:EXAMINED]
+    half, lp = survey.n_draws // 2, survey.lp
+    if not rows.size:
+        return None
+    if lp is None:
+        chains = travelling(survey.values[rows]).any(axis=0)
+    else:
+        late = lp[:, half:]
+        chains = late.mean(axis=1) - lp[:, 0] > CLIMB
+        if chains.any():
+            far_below = lp[:, 0] < np.median(late.min(axis=1) - 2 * late.std(axis=1))
+            chains &= far_below | (directedness(standardised(survey.values[rows])) > DIRECTED).any(axis=0)
+    if not chains.any():
+        return None
+
+    scaled = standardised(survey.values)
+    settled = scaled[..., half:]
+    journeys = np.abs(scaled[..., 0] - settled.mean(axis=2)) / np.median(settled.std(axis=2), axis=1, keepdims=True)
+    journeys = np.nan_to_num(journeys * chains)
+    distance = journeys.max(axis=1)
+    blamed = descending(distance, survey.continuous & (distance >= min(3, distance[survey.continuous].max())))
+    row, chain = blamed[0], int(journeys[blamed[0]].argmax())
+    guide = scaled[row] if lp is None else lp
+    end = guide[:, -max(survey.n_draws // 10, 2) :]
+    near = np.abs(guide - end.mean(axis=1, keepdims=True)) <= 2 * end.std(axis=1, keepdims=True)
+    arrival = int(near.argmax(axis=1)[chains].max())
+    arrived = arrival < 0.75 * survey.n_draws
+
+    names, trace = survey.named(blamed), survey.values[row, chain]
+    step = abs(trace[-1] - trace[0])
+    evidence = (
+        f"In {chains_named(survey, [chain])}, {survey.labels[row]} starts at {number(trace[0], step)} and travels to "
+        f"{number(trace[-1], step)}"
+    )
+    if lp is not None:
+        evidence += f", while the log density climbs by {number(lp[chain, half:].mean() - lp[chain, 0])}"
+    evidence += f". The early draws of {chains_named(survey, np.flatnonzero(chains))} still show the starting values"
+    evidence += (
+        f", until about iteration {survey.draws.first_draw + max(arrival, 1):,}. The chains then settle, so warm-up "
+        "was too short; the posterior is not running away."
+        if arrived
+        else ", and the journey is not over when the run ends."
+    )
+    needed = max(1000, int(np.ceil(((survey.draws.run.n_warmup or 0) + arrival) * (2 if arrived else 4) / 500)) * 500)
+    remedies = (
+        Remedy(f"Run at least {needed:,} warm-up iterations, with adaptation on."),
+        Remedy(f"Start {joined(names)} nearer the posterior, or centre and scale the data so that they are near 0."),
+        Remedy(f"If the chains never settle, check that {names[0]} has a proper prior."),
+    )
+    first = survey.draws.first_draw
+    early = Selection({"early": Bounds((Interval(ITERATION, first + 1, first + max(arrival, 1)),))})
+    focus = Focus(shown(survey, names[:2], 3), {}, early, by_chain=True)
+    title = f"Warm-up ended before {joined(names, 2)} had settled"
+    return Sign(Cause(Kind.DRIFT, title, names, evidence, remedies, focus), np.ones(len(survey), bool), True)
+
+
+def overflow(survey: Survey) -> Sign | None:
+    """A runaway that got to the end of floating point, where chains freeze or bounce off the limit."""
+    huge = np.maximum(np.abs(survey.quantile(0.25)), np.abs(survey.quantile(0.75))) > OVERFLOWING
+    if not huge.any():
+        return None
+    rows = list(descending(-np.abs(survey.quantile(0.5)), huge))
+    clue = "That is beyond any real quantity, and only the limits of floating point stop it."
+    return Sign(_improper(survey, rows, clue), np.ones(len(survey), bool), True)
+
+
+def runaway(survey: Survey, open_rows: Bools) -> Sign | None:
+    """A parameter that wanders with nothing to pull it back."""
+    wandering = (survey.rhat > WANDERING_RHAT) | (survey.columns["ess_bulk"] < 10 * survey.n_chains)
+    rows = np.flatnonzero(open_rows & survey.continuous & wandering & (survey.mobility < 0.2))[:EXAMINED]
+    if not rows.size:
+        return None
+    paces = np.abs(np.diff(standardised(survey.values[rows]))).mean(axis=2)
+    unevenness = paces.max(axis=1) / paces.min(axis=1)
+    lp, flat = survey.lp, np.zeros(len(rows), bool)
+    if lp is None:
+        found = unevenness > 30
+    else:
+        if (of_lp := float(ess_bulk(lp))) > 25 * survey.n_chains or lp.var() < 10 * FLAT:
+            allowed = FLAT + min(10 / of_lp, 0.03) * lp.var()
+            flat = np.array([_variance_explained(lp, survey.scores[row]) < allowed for row in rows])
+        alone = survey.mobility.max() > 0.3 and survey.mobility.max() > 10 * survey.mobility[rows[0]]
+        found = (flat & (alone | (unevenness > 2))) | (unevenness > 1e4)
+    if not found.any():
+        return None
+    at = int(found.argmax())
+    clue = "The log density does not fall however far it goes, so nothing pulls it back. " * bool(flat[at])
+    if unevenness[at] > 2:
+        clue += f"Its steps are {number(unevenness[at])} times larger in one chain than in another."
+    explains = marked(survey, rows[found]) | (np.abs(survey.correlation(survey.scores[rows[at]])) > 0.7)
+    return Sign(_improper(survey, list(rows[found]), clue.strip()), explains, True)
+
+
+def _variance_explained(lp: Floats, scores: Floats) -> float:
+    """By a parabola in the scores."""
+    terms = np.array([lp.ravel(), scores.ravel(), scores.ravel() ** 2])
+    covariance = np.cov(terms)
+    return float(covariance[0, 1:] @ np.linalg.pinv(covariance[1:, 1:]) @ covariance[0, 1:])
+
+
+def _improper(survey: Survey, rows: list[int], clue: str) -> Cause:
+    names, row = survey.named(rows), rows[0]
+    low, high = survey.ordered[row, [0, -1]]
+    evidence = f"{names[0]} wanders between {number(low)} and {number(high)} ({mixing(survey, row)}). {clue} "
+    evidence += "The posterior is improper, or so wide that it might as well be, and a longer warm-up will not help."
+    remedies = (
+        Remedy(
+            f"Give {joined(names)} a proper prior, on the scale of the values that you would believe.",
+            f"{sampled(survey.draws, names[0])} ~ normal(0, 2.5);  // Choose the scale for your units.",
+        ),
+        Remedy(
+            "Find out why the data do not bound it. The usual reasons are a predictor that separates the outcomes, a "
+            "group with no events or no data, and a parameter that the likelihood never uses."
+        ),
+    )
+    scales = {names[0]: Scale.LOG} if low > 0 and high > 1e3 * low else {}
+    focus = Focus(shown(survey, names[:3]), scales, Selection(), by_chain=True)
+    return Cause(
+        Kind.DRIFT, f"An improper posterior lets {joined(names, 2)} run away", names, evidence, remedies, focus
+    )

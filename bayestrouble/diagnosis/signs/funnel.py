@@ -1,0 +1,197 @@
+"""A scale that squeezes other parameters at one of its ends."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayestrouble.arrays import Bools, Floats, Ints
+from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
+from bayestrouble.diagnosis.signs.sign import (
+    Sign,
+    declaration,
+    divergent_draws,
+    joined,
+    marked,
+    mixing,
+    number,
+    sampled,
+    shown,
+    stan_name,
+)
+from bayestrouble.diagnosis.survey import Survey, descending, variable_of
+from bayestrouble.draws import ENERGY
+from bayestrouble.scales import Scale
+from bayestrouble.selection import Bounds, Focus, Interval, Selection
+
+END = 0.15  # The share of draws that counts as a scale's neck, or its mouth.
+END_SCORE = 1.036
+SQUEEZED = 1.8  # How many times narrower a parameter is in the neck than in the mouth.
+FEWEST_AT_END = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Funnel:
+    scale: int
+    neck: int  # -1 if the squeeze is at low values, as for an sd, and 1 if at high ones, as for a precision.
+    members: Ints  # Most squeezed first.
+    squeeze: float
+    strength: float
+
+
+def sign(survey: Survey, open_rows: Bools, text: str) -> Sign | None:
+    """`text` is the program or priors, where known."""
+    squeezes = _squeezes(survey)
+    squeezed = np.abs(squeezes) > np.log(SQUEEZED)
+    found = [_funnel(survey, int(row), squeezes[row]) for row in np.flatnonzero(open_rows & squeezed.any(axis=1))]
+    funnels = sorted((funnel for funnel in found if funnel), key=lambda funnel: -np.float32(funnel.strength))
+    if not funnels:
+        return None
+    best = funnels[0]
+    scales = [funnel.scale for funnel in funnels if funnel.scale not in best.members or funnel is best]
+    row, label = best.scale, survey.labels[best.scale]
+    members = [survey.labels[member] for member in best.members]
+    effects = _effects(survey, best)
+
+    edge = float(survey.quantile(END if best.neck < 0 else 1 - END)[row])
+    evidence = (
+        f"Where {label} is {'below' if best.neck < 0 else 'above'} {number(edge, survey.columns['sd'][row])}, "
+        f"{joined(members)} {'have' if len(members) > 1 else 'has'} {number(round(best.squeeze, 1))} times less room "
+        "to move than at its other end, and no one step size suits both."
+    )
+    if (in_neck := survey.share_divergent(best.neck * survey.scores[row] > END_SCORE)) > 1.5 * END:
+        evidence += (
+            f" That neck holds {END:.0%} of the draws but {in_neck:.0%} of the {survey.n_divergent:,} divergent."
+        )
+    if survey.with_energy is not None and abs(survey.with_energy[row]) > 0.5:
+        energy = "energy" if ENERGY in survey.draws.sampler else "negative log density"
+        evidence += f" Its rank correlation with the {energy} is {survey.with_energy[row]:.2f}."
+    if survey.failing[row]:
+        evidence += f" It mixes slowly ({mixing(survey, row)})."
+
+    positive = survey.ordered[row, 0] > 0
+    selection = divergent_draws(survey)
+    if not selection:
+        low, high = (survey.ordered[row, 0], edge) if best.neck < 0 else (edge, survey.ordered[row, -1])
+        scale = Scale.LOG if positive else Scale.LINEAR
+        low, high = scale.apply(np.array([low, high]))
+        selection = Selection({"neck": Bounds((Interval(label, float(low), float(high), scale),))})
+    labels = shown(survey, [label, *(survey.labels[effect] for effect in effects[:2])])
+    focus = Focus(labels, {label: Scale.LOG} if positive else {}, selection)
+    names = tuple(dict.fromkeys([*survey.named(scales)[:4], *(survey.labels[effect] for effect in effects[:4])]))
+    cause = Cause(Kind.FUNNEL, f"A funnel in {label}", names, evidence, _remedies(survey, best, effects, text), focus)
+    # While a chain lingers in the neck nothing moves, so a funnel slows every parameter down to the scale's pace.
+    explains = marked(survey, [*scales, *best.members]) | (survey.excess <= survey.excess[scales].max())
+    return Sign(cause, explains, divergences=True)
+
+
+def _squeezes(survey: Survey) -> Floats:
+    """`[scale, other]`: the log of how much more room `other` has at the high end of `scale` than at its low end.
+
+    Room is the size of the moves made, which a wandering location does not blur. Where the scale mixes too quickly
+    for that to show, it is the spread. Both are in normal scores, so that a mere transform of the scale shows nothing.
+    """
+    before, moves = survey.stepped
+    moved = (moves != 0).mean(axis=0) > 0.25
+    before, moves = before[:, moved].astype(np.float32), np.abs(moves[:, moved].astype(np.float32))
+    sizes, spreads = [], []
+    for end in (before < -END_SCORE, before > END_SCORE):
+        count = end.sum(axis=1, keepdims=True)
+        weights = end / np.where(count >= FEWEST_AT_END, count, np.nan).astype(np.float32)
+        sizes.append(weights @ moves.T)
+        spreads.append(np.sqrt(weights @ (before**2).T - (weights @ before.T) ** 2))
+    by_moves, by_spread = np.log(sizes[1] / sizes[0]), np.log(spreads[1] / spreads[0])
+    quick = (survey.mobility > 0.15)[:, None]
+    squeezes = np.where(quick & (np.abs(by_spread) > np.abs(by_moves)), by_spread, by_moves)
+    alike = np.abs(before @ before.T) > 0.9 * np.outer(*[np.sqrt((before**2).sum(axis=1))] * 2)
+    usable = np.outer(survey.continuous, survey.continuous) & ~alike & np.isfinite(squeezes)
+    return np.where(usable, squeezes, 0).astype(float)
+
+
+def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
+    """The funnel with this scale, if the sampler's trouble points to its neck. A healthy fit has squeezes too."""
+    large = np.abs(squeezes) > np.log(SQUEEZED)
+    neck = -1 if squeezes[large].sum() > 0 else 1
+    members = descending(-neck * squeezes, large & (neck * squeezes < 0))
+    total = float(np.abs(squeezes[members]).sum())
+    shift = neck * survey.divergent_shift[row]
+    episodes = np.count_nonzero(survey.divergent[:, 1:] & ~survey.divergent[:, :-1])
+    diverges = shift > 0.3 and shift * np.sqrt(max(episodes, 1)) > 1.5
+    if survey.with_energy is None:
+        tied = 0.0
+        pointed = diverges or (survey.failing[row] and len(members) > 1 and survey.excess[row] >= survey.excess[0] / 3)
+    else:
+        tied = -neck * survey.with_energy[row]  # Squeezed parameters have a high density, so a neck has low energy.
+        pointed = (diverges and tied > -0.1) or (tied > 0.5 and (len(members) > 1 or survey.n_divergent > 0))
+    if not pointed or total < np.log(2.5):
+        return None
+    squeeze = float(np.exp(np.median(np.abs(squeezes[members]))))
+    return Funnel(row, neck, members, squeeze, np.sqrt(total) * (0.2 + max(tied, 0) + max(shift, 0) / 2))
+
+
+def _effects(survey: Survey, funnel: Funnel) -> list[int]:
+    """The members that the scale governs: those of the array that is most squeezed, if there is an array."""
+    arrays = [int(row) for row in funnel.members if variable_of(survey.labels[row]) != survey.labels[row]]
+    if not arrays:
+        return list(funnel.members)
+    return [row for row in arrays if variable_of(survey.labels[row]) == variable_of(survey.labels[arrays[0]])]
+
+
+def _location(survey: Survey, funnel: Funnel, effects: list[int]) -> str:
+    """The scalar that the effects collapse onto in the neck, or "" if there is none."""
+    neck = funnel.neck * survey.scores[funnel.scale] > END_SCORE
+    scores = survey.scores[:, neck]
+    closeness = np.nan_to_num(np.corrcoef(scores)[effects[:4]].mean(axis=0))
+    scalars = np.array([label == variable_of(label) for label in survey.labels])
+    rows = descending(closeness, scalars & (closeness > 0.4) & ~marked(survey, [funnel.scale, *effects]))
+    return stan_name(survey.labels[rows[0]]) if rows.size else ""
+
+
+def _remedies(survey: Survey, funnel: Funnel, effects: list[int], text: str) -> tuple[Remedy, ...]:
+    draws, label, effect = survey.draws, survey.labels[funnel.scale], survey.labels[effects[0]]
+    scale, name = stan_name(label), stan_name(effect)
+    positive = survey.ordered[funnel.scale, 0] > 0
+    if positive:
+        sd, guess = (scale, "") if funnel.neck < 0 else (f"inv_sqrt({scale})", "a precision")
+    else:
+        sd, guess = (f"exp({scale})", "a log sd") if funnel.neck < 0 else (f"exp(-{scale} / 2)", "a log precision")
+    location = _location(survey, funnel, effects)
+    stated = re.search(rf"\b{name}\s*~\s*normal\s*\(([^,;]+),([^,;]*\b{scale}\b[^,;]*)\)\s*(T\s*\[[^;]*)?;", text)
+    if stated:
+        location, sd, guess = stated[1].strip(), stated[2].strip(), ""
+        sd = f"({sd})" if re.search(r"[-+]", sd) else sd
+    times = ".*" if variable_of(label) != label and variable_of(effect) != effect else "*"
+    formula = f"{location + ' + ' if location not in ('', '0') else ''}{sd} {times} {name}_raw"
+    comment = f"  // If {scale} is {guess}." if guess else "" if location else "  // Add its mean, if it has one."
+
+    low, high = survey.ordered[effects, 0].min(), survey.ordered[effects, -1].max()
+    crowded = (survey.quantile(0.05) < survey.quantile(0.5) / 4)[effects].any() or high <= 1
+    bounded = low > 0 and crowded and not (stated and not stated[3])
+    advice = f"Non-centre {name}: sample standardised effects, and scale them afterwards."
+    if bounded:
+        link, inverse = ("logit", "inv_logit") if high <= 1 else ("log", "exp")
+        formula = f"{inverse}({location or name + '_mean'} + {scale} {times} {name}_raw)"
+        comment = f"  // The mean and {scale} are now on the {link} scale."
+        advice += f" As {name} is bounded, do so on the {link} scale, and set the hyperpriors for that scale."
+    sketch = (
+        f"parameters {{ {declaration(draws, effect, suffix='_raw')}; }}\n"
+        f"transformed parameters {{\n  {declaration(draws, effect)} = {formula};{comment}\n}}\n"
+        f"model {{ {sampled(draws, effect, '_raw')} ~ std_normal(); }}"
+    )
+    remedies = [Remedy(advice, sketch)]
+    if bounded:
+        mean = f"{name}_mean"
+        natural = (
+            f"{name} ~ beta({mean} * {name}_count, (1 - {mean}) * {name}_count);"
+            if high <= 1
+            else f"{name} ~ gamma({name}_shape, {name}_shape / {mean});"
+        )
+        advice = "Or use a distribution on its natural domain in place of a truncated one, written by its mean."
+        remedies.append(Remedy(advice, natural))
+    remedies.append(
+        Remedy(
+            f"If the prior on {label} is vague, give it a weakly informative one, best stated on the standard deviation. "
+            "Do not push a standard deviation away from 0: that hides the neck by ruling out that the groups are alike."
+        )
+    )
+    return tuple(remedies)

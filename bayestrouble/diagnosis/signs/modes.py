@@ -1,0 +1,160 @@
+"""Chains that each mix well, in different places."""
+
+from itertools import combinations
+
+import numpy as np
+
+from bayestrouble.arrays import Bools, Floats
+from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
+from bayestrouble.diagnosis.signs.sign import (
+    Sign,
+    chains_named,
+    declaration,
+    joined,
+    marked,
+    mixing,
+    number,
+    shown,
+    stan_name,
+)
+from bayestrouble.diagnosis.survey import Survey, variable_of
+from bayestrouble.selection import Focus, Selection
+from bayestrouble.stats.traces import Split, best_split
+
+EXAMINED = 10
+SEPARATED = 2.2  # A flat density, cut in two, gives 1.7.
+SETTLED = 40  # Draws times mobility. A random walk gives about 3, whatever its length.
+MOST_CROSSINGS = 0.1  # Of the steps. A sampler that hops more often than this has no trouble with the gap.
+
+
+def is_bimodal(split: Split) -> bool:
+    n_draws, share = split.upper.shape[1], split.upper.mean()
+    return (
+        split.separation > SEPARATED
+        and split.mobility > min(SETTLED / n_draws, 0.4)
+        and split.crossings < MOST_CROSSINGS * split.upper.size * 4 * share * (1 - share)
+        and 0.005 < share < 0.995
+    )
+
+
+def sign(survey: Survey, open_rows: Bools) -> Sign | None:
+    suspects = open_rows & survey.failing & survey.continuous & (survey.piled == 0) & (survey.mobility < 0.6)
+    splits = {
+        int(row): best_split(survey.values[row], survey.ordered[row]) for row in np.flatnonzero(suspects)[:EXAMINED]
+    }
+    rows = sorted(
+        (row for row in splits if is_bimodal(splits[row])), key=lambda row: -np.float32(splits[row].separation)
+    )
+    if not rows:
+        # An indicator that each chain holds at a different value, while everything else moves freely.
+        held = np.flatnonzero(open_rows & ~survey.continuous & (survey.rhat > 1.5) & (survey.mobility < 0.02))
+        if not held.size or survey.mobility.max() < 0.2:
+            return None
+        rows = list(held)
+        splits = {rows[0]: best_split(survey.values[rows[0]], survey.ordered[rows[0]])}
+
+    row, split = rows[0], splits[rows[0]]
+    sides = (survey.values[:, ~split.upper], survey.values[:, split.upper])
+    if not split.crossings:  # With more than two modes, one chain a side keeps them from being averaged.
+        sides = (survey.values[:, split.upper[:, 0].argmin()], survey.values[:, split.upper[:, 0].argmax()])
+    (low, lower, low_top), (high, upper, high_top) = (np.quantile(side, [0.16, 0.5, 0.84], axis=1) for side in sides)
+    blur = (low_top - low + high_top - high) / 4
+    moved = np.abs(upper - lower) > 2 * blur
+    names = survey.named([*rows, *np.flatnonzero(moved & survey.failing)])
+    swapped = _swapped(lower, upper, blur, [*rows, *np.flatnonzero(moved)])
+    mirrored = moved & (np.abs(upper + lower) < np.minimum(blur, np.abs(upper - lower) / 8))
+    flipped = mirrored[row] and mirrored.sum() >= 0.8 * moved.sum()
+    flipped = flipped and not (swapped and marked(survey, np.ravel(swapped))[moved].all())
+
+    gap = upper[row] - lower[row]
+    evidence = f"{names[0]} is near {number(lower[row], gap)} or near {number(upper[row], gap)}, and seldom between. "
+    if split.crossings:
+        evidence += f"The chains cross only {split.crossings:,} time{'s' * (split.crossings > 1)} in all, "
+    else:
+        below, above = (chains_named(survey, np.flatnonzero(split.upper[:, 0] == side)) for side in (False, True))
+        evidence += f"The lower holds {below} and the upper {above}. No chain crosses, "
+    evidence += f"so the modes' weights are unknown ({mixing(survey, row)}), though each is explored well. "
+    if flipped:
+        flips = survey.named([row, *np.flatnonzero(mirrored)])
+        title = f"A sign flip in {joined(flips, 2)}"
+        evidence += f"The modes are mirror images in {joined(flips)}: the model cannot tell the sign."
+        remedies = _for_sign(survey, names[0])
+    elif swapped:
+        first, second = (survey.labels[at] for at in sorted(swapped[0], key=lambda at: survey.rows[at]))
+        title = f"Label switching between {first} and {second}"
+        evidence += f"{first} and {second} trade values between the modes, which are one solution under two labellings."
+        remedies = _for_labels(survey, first, second)
+    else:
+        title = f"Separate modes in {joined(names, 2)}"
+        evidence += _heights(survey, split)
+        remedies = _for_modes(names[0])
+    pair = [survey.labels[at] for at in swapped[0]] if swapped and not flipped else []
+    focus = Focus(shown(survey, [*pair, *names][:3]), {}, Selection(), by_chain=True)
+    explains = moved | marked(survey, rows) | (np.abs(survey.correlation(split.upper.astype(float))) > 0.2)
+    explains |= survey.rhat > 1.1
+    divergent_side = max(survey.share_divergent(split.upper), survey.share_divergent(~split.upper))
+    return Sign(Cause(Kind.MULTIMODAL, title, names, evidence.strip(), remedies, focus), explains, divergent_side > 0.9)
+
+
+def _swapped(lower: Floats, upper: Floats, blur: Floats, rows: list[int]) -> list[tuple[int, int]]:
+    """Pairs in which one takes, in one mode, the value that the other had; if every mover's old value is taken."""
+    movers = list(dict.fromkeys(rows))
+
+    def takes(one: int, other: int) -> bool:
+        return abs(upper[one] - lower[other]) < min(blur[one] + blur[other], abs(upper[one] - lower[one]) / 4)
+
+    if not any(takes(movers[0], other) for other in movers[1:]) or not any(takes(one, movers[0]) for one in movers[1:]):
+        return []
+    return [(one, other) for one, other in combinations(movers, 2) if takes(one, other) or takes(other, one)]
+
+
+def _heights(survey: Survey, split: Split) -> str:
+    if survey.lp is None:
+        return ""
+    gap = survey.lp[split.upper].mean() - survey.lp[~split.upper].mean()
+    if abs(gap) < 2:
+        return "The log density is about the same in both."
+    return f"The log density is {number(abs(gap))} higher in the {'upper' if gap > 0 else 'lower'} one."
+
+
+def _for_sign(survey: Survey, label: str) -> tuple[Remedy, ...]:
+    name = stan_name(label)
+    sketch = f"{declaration(survey.draws, label, 'lower=0')};"
+    if variable_of(label) != label:
+        sketch = f"// In generated quantities, for {name} and all that flips with it:\n"
+        sketch += f"{declaration(survey.draws, label, suffix='_signed')} = ({label} < 0 ? -1 : 1) * {name};"
+    return (
+        Remedy(f"Fix the sign by keeping {label}, which is far from 0 in both modes, positive.", sketch),
+        Remedy("Or report only what the sign does not change, such as products and predictions, and check those."),
+    )
+
+
+def _for_labels(survey: Survey, first: str, second: str) -> tuple[Remedy, ...]:
+    variable = survey.draws.variables.get(variable_of(first))
+    if variable is not None and variable.rows.ndim == 1 and variable_of(first) == variable_of(second):
+        positive = (survey.draws.values[variable.rows] > 0).all()
+        sketch = f"ordered[{variable.rows.size}] {stan_name(first)};"
+        sketch += "  // positive_ordered if it must be positive." * bool(positive)
+    elif first == variable_of(first) and second == variable_of(second):
+        sketch = f"real<lower={stan_name(first)}> {stan_name(second)};  // Declared after {stan_name(first)}."
+    else:
+        sketch = ""
+    return (
+        Remedy(f"Order the components, so that {first} is always below {second}.", sketch),
+        Remedy("If the components mean different things, give each a prior of its own that says so."),
+        Remedy("Or report only what the labels do not change, such as predictions, and check those."),
+    )
+
+
+def _for_modes(label: str) -> tuple[Remedy, ...]:
+    return (
+        Remedy(
+            "Look at what each mode predicts. If one makes no sense, rule it out with a bound or a more informative "
+            f"prior on {label}, and start the chains inside that range."
+        ),
+        Remedy("Look for a conflict between prior and data, or for a periodic term: both make modes."),
+        Remedy(
+            "If several modes are real, the share of chains in each is not its probability. Fit each one apart and "
+            "compare them, or use a tempering sampler. Keep every chain: the disagreement is the finding."
+        ),
+    )

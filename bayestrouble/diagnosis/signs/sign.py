@@ -1,0 +1,87 @@
+"""What the search for one kind of cause returns, and the words that all kinds share."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayestrouble.arrays import Bools
+from bayestrouble.diagnosis.findings import Cause
+from bayestrouble.diagnosis.survey import Survey, variable_of
+from bayestrouble.diagnosis.verdict import listed
+from bayestrouble.draws import LP, Draws
+from bayestrouble.selection import Divergent, Selection
+
+
+@dataclass(frozen=True, eq=False)
+class Sign:
+    """A cause, with the rows of the panel whose trouble it accounts for, and whether it accounts for divergences."""
+
+    cause: Cause
+    explains: Bools
+    divergences: bool = False
+
+
+def marked(survey: Survey, rows: Iterable[int]) -> Bools:
+    mask = np.zeros(len(survey), bool)
+    mask[list(rows)] = True
+    return mask
+
+
+def shown(survey: Survey, labels: Sequence[str], fewest: int = 2) -> tuple[str, ...]:
+    """At most four labels to plot, made up to `fewest` with the log density or the worst mixed."""
+    chosen = list(dict.fromkeys(labels))[:4]
+    spare = [label for label in [LP] * (survey.lp is not None) + survey.labels[:4] if label not in chosen]
+    return (*chosen, *spare[: max(fewest - len(chosen), 0)])
+
+
+def divergent_draws(survey: Survey) -> Selection:
+    return Selection({"divergent": Divergent()} if survey.n_divergent else {})
+
+
+def chains_named(survey: Survey, chains: Iterable[int]) -> str:
+    ids = [str(survey.draws.chain_ids[chain]) for chain in chains]
+    return f"chain{'s' * (len(ids) > 1)} {joined(ids, 6)}"
+
+
+def joined(names: Sequence[str], most: int = 3) -> str:
+    """ "a", "a and b", "a, b and c", or "a, b, c and 4 more"."""
+    return f"{', '.join(names[:-1])} and {names[-1]}" if 1 < len(names) <= most else listed(names, most)
+
+
+def number(value: float, spread: float = 0.0) -> str:
+    """Three digits, or as many as it takes to tell apart values that differ by `spread`."""
+    digits = 3
+    if value and spread > 0 and np.isfinite(value / spread):
+        digits = int(np.clip(np.log10(abs(value) / spread) + 2, 3, 12))
+    return (
+        f"{value:,.0f}" if 999.5 <= abs(value) < 1e6 and digits <= np.log10(abs(value)) + 1 else f"{value:.{digits}g}"
+    )
+
+
+def mixing(survey: Survey, row: int) -> str:
+    return f"R-hat {survey.rhat[row]:.2f}, ESS {survey.ess[row]:,.0f}"
+
+
+def stan_name(label: str) -> str:
+    """The label's variable, spelt as a Stan identifier."""
+    name = re.sub(r"\W+", "_", variable_of(label), flags=re.ASCII).strip("_")
+    return name if name[:1].isalpha() else f"x_{name}".rstrip("_")
+
+
+def declaration(draws: Draws, label: str, constraint: str = "", suffix: str = "") -> str:
+    """A Stan declaration for the label's variable, without its semicolon."""
+    variable = draws.variables.get(variable_of(label))
+    shape = () if variable is None else variable.rows.shape
+    inner = f"<{constraint}>" if constraint else ""
+    sizes = ", ".join(map(str, shape))
+    kind = [f"real{inner}", f"vector{inner}[{sizes}]", f"matrix{inner}[{sizes}]", f"array[{sizes}] real{inner}"]
+    return f"{kind[min(len(shape), 3)]} {stan_name(label)}{suffix}"
+
+
+def sampled(draws: Draws, label: str, suffix: str = "") -> str:
+    """The left side of a `~` statement for the label's variable. Stan's densities do not take a matrix."""
+    variable = draws.variables.get(variable_of(label))
+    name, axes = stan_name(label) + suffix, 0 if variable is None else variable.rows.ndim
+    return name if axes < 2 else f"to_vector({name})" if axes == 2 else f"to_array_1d({name})"

@@ -1,0 +1,73 @@
+"""Tails so heavy that chains reach them seldom, and then stay long."""
+
+import numpy as np
+
+from bayestrouble.arrays import Bools
+from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
+from bayestrouble.diagnosis.signs.sign import Sign, declaration, joined, marked, number, sampled, shown, stan_name
+from bayestrouble.diagnosis.survey import Survey, descending
+from bayestrouble.scales import Scale
+from bayestrouble.selection import Focus, Mask, Selection
+
+# The distance from the median to the outer 0.5% over that to the quartile: a normal 3.8, an exponential 6.6, a Cauchy 64.
+HEAVY = 15
+HEAVY_BOTH_SIDES = 7
+FAR_SCORE = 1.96
+
+
+def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
+    """`divergences` says whether there are any that no other cause accounts for."""
+    q = survey.quantile
+    reach = np.nan_to_num(
+        [(q(0.5) - q(0.005)) / (q(0.5) - q(0.25)), (q(0.995) - q(0.5)) / (q(0.75) - q(0.5))], posinf=0
+    )
+    # One long tail is common in a positive parameter, and harmless. It counts only if the centre mixes well.
+    both = reach.min(axis=0) > HEAVY_BOTH_SIDES
+    heavy = both | ((reach.max(axis=0) > HEAVY) & (survey.mobility > 0.03))
+    heavy &= open_rows & survey.continuous & (survey.piled == 0)
+    if not heavy.any():
+        return None
+    folded = np.abs(survey.stepped[0])
+    lingering = np.array(
+        [
+            np.corrcoef(now, np.abs(now_scores + move))[0, 1]
+            for now, now_scores, move in zip(folded, *survey.stepped, strict=True)
+        ]
+    )
+    far_divergent = np.zeros(len(survey))
+    if divergences:
+        far_divergent = (np.abs(survey.scores[:, survey.divergent]) > 1.28).mean(axis=1)
+    heavy &= (lingering > 0.3) & (survey.failing | (survey.excess[0] < 3)) | (far_divergent > 0.5)
+    if not heavy.any():
+        return None
+
+    rows = descending(np.log(reach.max(axis=0)) + survey.failing * 2, heavy)
+    names, row = survey.named(rows), rows[0]
+    label, values = names[0], survey.values[row]
+    middle, width = q(0.5)[row], q(0.75)[row] - q(0.25)[row]
+    farthest = values.flat[np.abs(values - middle).argmax()]
+    evidence = (
+        f"Half the draws of {label} lie between {number(q(0.25)[row], width)} and {number(q(0.75)[row], width)}, yet they "
+        f"reach {number(farthest, width)}. Its outer 0.5% begins {reach[:, row].max():,.0f} times as far out as its "
+        f"quartile, where a normal's begins at 3.8. Chains get there seldom and then linger: the tail ESS is "
+        f"{survey.columns['ess_tail'][row]:,.0f}, and the bulk ESS {survey.columns['ess_bulk'][row]:,.0f}. Its mean and sd may not exist."
+    )
+    name, draws = stan_name(label), survey.draws
+    remedies = (
+        Remedy(
+            f"Give {joined(names)} a prior with lighter tails. Where the data say little, the posterior keeps the prior's.",
+            f"{sampled(draws, label)} ~ normal(location, scale);  // Or student_t(7, location, scale).",
+        ),
+        Remedy("Find out why the data do not bound it: an empty group, a constant predictor, or separation."),
+        Remedy(
+            "If you need a Cauchy prior, sample it through its inverse distribution function, and report quantiles.",
+            f"parameters {{ {declaration(draws, label, 'lower=-pi() / 2, upper=pi() / 2', '_angle')}; }}\n"
+            f"transformed parameters {{ {declaration(draws, label)} = location + scale * tan({name}_angle); }}",
+        ),
+    )
+    far = Selection({"mask": Mask(np.abs(survey.scores[row]) > FAR_SCORE)})
+    focus = Focus(shown(survey, names[:2]), {label: Scale.LOG} if q(0)[row] > 0 else {}, far)
+    cause = Cause(Kind.HEAVY_TAILS, f"Heavy tails in {joined(names, 2)}", names, evidence, remedies, focus)
+    follows = np.abs(survey.correlation(survey.scores[row])) > 0.7
+    explains = marked(survey, rows) | follows | (survey.excess <= max(survey.excess[rows].max(), 3))
+    return Sign(cause, explains, divergences=survey.divergent.mean() < 0.05 or survey.excess[row] > 3)

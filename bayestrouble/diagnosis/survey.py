@@ -1,0 +1,197 @@
+"""A bounded panel of a fit's parameters, with the measures that the search for causes shares.
+
+Rows are chosen and ordered by how they behave, never by name or position, and every measure is free of units.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from bayestrouble.arrays import Bools, Floats, Ints
+from bayestrouble.diagnosis import thresholds
+from bayestrouble.draws import ENERGY, LP, Draws, Role
+from bayestrouble.stats import traces
+from bayestrouble.stats.blocks import in_blocks
+from bayestrouble.stats.ranks import normal_scores, pooled, quantile, scores_and_order
+from bayestrouble.stats.summary import COLUMNS, EXTREMES, summarise
+
+PANEL = 48  # Work that compares parameters with one another is done among this many.
+SCREENED_DRAWS = 1000
+SAMPLED_STEPS = 4000
+MOST_NAMED = 8
+PILED = 0.01  # The outer tenth of the draws spans less than this share of the outer half. A uniform gives 0.2.
+
+
+class Survey:
+    """Arrays have one entry for each row of the panel, worst mixed first."""
+
+    def __init__(self, draws: Draws, rows: Ints, columns: Mapping[str, Floats]) -> None:
+        self.draws = draws
+        self.rows = rows
+        self.columns = columns
+        self.labels = [draws.labels[row] for row in rows]
+        self.n_chains, self.n_draws = draws.shape
+        self.values = draws.values[rows]
+        self.ess = np.nan_to_num(np.fmin(columns["ess_bulk"], columns["ess_tail"]), nan=1.0)
+        self.rhat = columns["rhat"]
+        self.excess = _excess(columns, self.n_chains)
+        self.failing: Bools = self.excess > 1
+        self.divergent = np.zeros(draws.shape, bool) if draws.divergent is None else draws.divergent
+        self.n_divergent = int(self.divergent.sum())
+
+    @classmethod
+    def of(cls, draws: Draws, columns: Mapping[str, Floats]) -> Survey:
+        usable = np.isfinite(columns["min"]) & np.isfinite(columns["max"]) & (columns["min"] < columns["max"])
+        own = draws.rows_with(Role.PARAMETER)
+        rows = own[usable[own]] if usable[own].any() else np.flatnonzero(usable)
+        excess = _excess({name: column[rows] for name, column in columns.items()}, draws.n_chains)
+        rows = rows[np.argsort(-excess, kind="stable")]
+        if len(rows) > PANEL:
+            rows = rows[_screened(draws, rows)]
+        return cls(draws, rows, {name: column[rows] for name, column in columns.items()})
+
+    def without(self, chains: Iterable[int]) -> Survey:
+        """The same panel in the other chains."""
+        kept = sorted(set(range(self.n_chains)) - set(chains))
+        sampler = {name: column[kept] for name, column in self.draws.sampler.items()}
+        ids = tuple(self.draws.chain_ids[chain] for chain in kept)
+        rest = Draws(
+            tuple(self.labels), self.values[:, kept], sampler, {}, None, self.draws.run, ids, self.draws.first_draw
+        )
+        return Survey.of(rest, dict(zip(COLUMNS + EXTREMES, summarise(rest.values).T, strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def _ranked(self) -> tuple[Floats, Floats]:
+        return scores_and_order(self.values)
+
+    @property
+    def scores(self) -> Floats:
+        """Normal scores, `(row, chain, draw)`."""
+        return self._ranked[0]
+
+    @property
+    def ordered(self) -> Floats:
+        return self._ranked[1]
+
+    def quantile(self, prob: float) -> Floats:
+        return quantile(self.ordered, prob)
+
+    @cached_property
+    def steps(self) -> Ints:
+        """A bounded, even sample of pooled draws that each have a next draw in their chain."""
+        count = self.n_chains * (self.n_draws - 1)
+        picked = np.linspace(0, count - 1, min(count, SAMPLED_STEPS)).astype(np.intp)
+        return picked + picked // (self.n_draws - 1)
+
+    @cached_property
+    def stepped(self) -> tuple[Floats, Floats]:
+        """The scores at `steps`, and how far they then moved."""
+        before = pooled(self.scores).take(self.steps, axis=1)
+        return before, pooled(self.scores).take(self.steps + 1, axis=1) - before
+
+    @cached_property
+    def mobility(self) -> Floats:
+        """One minus the lag-1 autocorrelation of each row's scores."""
+        before, moves = self.stepped
+        return np.einsum("ij,ij->i", moves, moves) / (2 * np.einsum("ij,ij->i", before, before))
+
+    @cached_property
+    def piled(self) -> Floats:
+        """-1 or 1 where draws crowd, over orders of magnitude, against their lowest or highest value; else 0."""
+        q = self.quantile
+        low = q(0.1) - q(0) <= PILED * (q(0.5) - q(0))
+        high = q(1) - q(0.9) <= PILED * (q(1) - q(0.5))
+        return np.where(low, -1.0, high) * self.continuous
+
+    @cached_property
+    def continuous(self) -> Bools:
+        """False for counts and indicators, which come back to the same few values."""
+        return ~traces.is_discrete(self.values, self.ordered)
+
+    @cached_property
+    def lp(self) -> Floats | None:
+        """The log density, where it is recorded and says something."""
+        return _informative(self.draws, LP)
+
+    @cached_property
+    def with_energy(self) -> Floats | None:
+        """Each row's rank correlation with the energy, or failing that with minus the log density."""
+        energy = _energy(self.draws)
+        return None if energy is None else self.correlation(normal_scores(energy))
+
+    def correlation(self, series: Floats) -> Floats:
+        """Of each row's scores with one `(chain, draw)` series."""
+        flat, centred = pooled(self.scores), series.ravel() - series.mean()
+        return np.einsum("ij,j->i", flat, centred) / np.sqrt(np.einsum("ij,ij->i", flat, flat) * (centred**2).sum())
+
+    @cached_property
+    def divergent_shift(self) -> Floats:
+        """The mean score of the divergent draws: negative when they lie at low values."""
+        if not self.n_divergent:
+            return np.zeros(len(self))
+        return self.scores[:, self.divergent].mean(axis=1)
+
+    def share_divergent(self, picked: Bools) -> float:
+        """How many of the divergent draws are among those picked."""
+        return float((picked & self.divergent).sum() / max(self.n_divergent, 1))
+
+    def named(self, rows: Iterable[int]) -> tuple[str, ...]:
+        """Labels for rows in order of blame. Each array is named once before any is named again."""
+        labels = list(dict.fromkeys(self.labels[row] for row in rows))
+        firsts = {variable_of(label): label for label in reversed(labels)}.values()
+        return tuple(sorted(labels, key=lambda label: label not in firsts)[:MOST_NAMED])
+
+
+def variable_of(label: str) -> str:
+    return label.partition("[")[0] or label
+
+
+def descending(measure: Floats, among: Bools) -> Ints:
+    """The rows picked by `among`, largest measure first. Measures equal but for rounding keep the panel's order."""
+    rows = np.flatnonzero(among)
+    return rows[np.argsort(-measure[rows].astype(np.float32), kind="stable")]
+
+
+def _excess(columns: Mapping[str, Floats], n_chains: int) -> Floats:
+    """How many times past its limit each row's worst statistic is."""
+    too_few = thresholds.ESS_PER_CHAIN * n_chains / np.minimum(columns["ess_bulk"], columns["ess_tail"])
+    return np.nan_to_num(np.fmax((columns["rhat"] - 1) / (thresholds.RHAT - 1), too_few), nan=np.inf)
+
+
+def _informative(draws: Draws, name: str) -> Floats | None:
+    series = draws.sampler.get(name)
+    return series if series is not None and np.isfinite(series).all() and series.min() < series.max() else None
+
+
+def _energy(draws: Draws) -> Floats | None:
+    energy, lp = _informative(draws, ENERGY), _informative(draws, LP)
+    return energy if energy is not None or lp is None else -lp
+
+
+def _screened(draws: Draws, rows: Ints) -> Ints:
+    """Which of many rows, given worst first, make the panel.
+
+    They are the worst mixed, those most tied to the divergences, the energy and the worst row, and a spread of the rest.
+    """
+    total = draws.n_chains * draws.n_draws
+    used = np.linspace(0, total - 1, min(total, SCREENED_DRAWS)).astype(np.intp)
+    if draws.divergent is not None:
+        flagged = np.flatnonzero(draws.divergent)
+        used = np.union1d(used, flagged[:: 1 + 4 * len(flagged) // SCREENED_DRAWS])
+    guides = [series for series in (draws.values[rows[0]], _energy(draws), draws.divergent) if series is not None]
+    guide_scores = normal_scores(np.array([series.ravel()[used] for series in guides], float)[:, None])[:, 0]
+    guide_scores -= guide_scores.mean(axis=1, keepdims=True)
+
+    def ties(block: Floats) -> Floats:
+        return np.abs(np.einsum("ij,kj->ik", normal_scores(pooled(block)[:, None, used])[:, 0], guide_scores))
+
+    strongest = np.argsort(-in_blocks(ties, draws.values, rows).astype(np.float32), axis=0, kind="stable")
+    spread = np.linspace(0, len(rows) - 1, PANEL // 4).astype(np.intp)
+    wanted = [*range(PANEL // 3), *strongest[: PANEL // 8].ravel(), *spread, *range(PANEL)]
+    return np.sort(list(dict.fromkeys(wanted))[:PANEL])
