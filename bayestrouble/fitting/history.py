@@ -1,0 +1,100 @@
+"""The fits that a posterior has shown, each with all that made it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+
+from bayestrouble.diagnosis.assessment import Assessment
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError
+from bayestrouble.fitting.recipe import Recipe
+from bayestrouble.posterior import Posterior
+from bayestrouble.priors import PriorSet
+
+MAX_BYTES = 512 * 2**20
+MAX_FITS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One finished fit. `messages` are Stan's reasons for rejecting proposals, if it gave any."""
+
+    number: int
+    change: str  # What was new about it.
+    recipe: Recipe
+    draws: Draws
+    priors: PriorSet | None
+    messages: tuple[str, ...] = ()
+
+    @property
+    def program(self) -> str | None:
+        return self.recipe.source.text
+
+    @property
+    def options(self) -> dict[str, object]:
+        return dict(self.recipe.options)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return Assessment(self.draws, self.priors)
+
+    def posterior(self) -> Posterior:
+        """This fit by itself, for views of its own."""
+        return Posterior(self.draws, self.priors)
+
+    @property
+    def n_bytes(self) -> int:
+        parts = [self.draws] if self.draws.warmup is None else [self.draws, self.draws.warmup]
+        return sum(array.nbytes for part in parts for array in (part.values, *part.sampler.values()))
+
+    def __repr__(self) -> str:
+        return f"Fit {self.number}: {self.change}"
+
+
+class History:
+    """Fits by number, from 1. Past `max_bytes` of draws or `max_fits`, the oldest go, but never the last two shown."""
+
+    def __init__(self) -> None:
+        self.max_bytes, self.max_fits = MAX_BYTES, MAX_FITS
+        self.fits: tuple[Fit, ...] = ()
+        self.current: Fit | None = None
+
+    @property
+    def next_number(self) -> int:
+        return self.fits[-1].number + 1 if self.fits else 1
+
+    def add(self, fit: Fit) -> None:
+        fits = [*self.fits, fit]
+        for old in self.fits:
+            if len(fits) <= self.max_fits and sum(kept.n_bytes for kept in fits) <= self.max_bytes:
+                break
+            if old is not self.current:
+                fits.remove(old)
+        self.fits, self.current = tuple(fits), fit
+
+    def __getitem__(self, number: int) -> Fit:
+        """The fit with this number. Negative numbers count back from the newest."""
+        fits = self.fits
+        for at, fit in enumerate(fits):
+            if number in (fit.number, at - len(fits)):
+                return fit
+        dropped = isinstance(number, int) and 0 < number < self.next_number
+        raise InputError(
+            f"Fit {number!r} {'was dropped to save memory' if dropped else 'does not exist'}. "
+            f"The history holds: {', '.join(str(fit.number) for fit in fits) or 'nothing yet'}."
+        )
+
+    def __iter__(self) -> Iterator[Fit]:
+        return iter(self.fits)
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{fit!r}{' (shown)' * (fit is self.current)}" for fit in self.fits) or "No fit has finished."
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"

@@ -1,0 +1,129 @@
+"""The child processes of one fit: how far they are, and the means to end them."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bayestrouble.fitting.errors import Stopped
+
+# Each command runs beside a guard that waits on a pipe from this process. However this process dies, the pipe
+# closes, and the guard kills the whole group, so not even a compiler's own children are left behind.
+_GUARDED = """
+exec 3<&0
+"$@" </dev/null 3<&- &
+job=$!
+{ read line <&3; kill -s KILL 0; } >/dev/null 2>&1 &
+guard=$!
+wait $job
+status=$?
+kill -s KILL $guard
+wait $guard 2>/dev/null
+exit $status
+"""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`done` and `total` count iterations over all chains. `total` is 0 until sampling starts."""
+
+    stage: str = "Starting"
+    done: int = 0
+    total: int = 0
+
+
+class Job:
+    """Runs commands from any number of threads, until one of them, or any other, calls `stop`."""
+
+    def __init__(self, on_progress: Callable[[Progress], None] = lambda progress: None) -> None:
+        self.progress = Progress()
+        self._on_progress = on_progress
+        self._stopped = threading.Event()
+        self._running: set[subprocess.Popen[str]] = set()
+        self._lock = threading.Lock()
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    def check(self) -> None:
+        if self.stopped:
+            raise Stopped("The run was stopped before it finished.")
+
+    def report(self, progress: Progress) -> None:
+        self.progress = progress
+        self._on_progress(progress)
+
+    def run(
+        self,
+        command: Sequence[str],
+        on_line: Callable[[str], object],
+        *,
+        folder: Path | None = None,
+        timeout: float | None = None,
+    ) -> int:
+        """Run a command to its end, handing over each line that it prints, and return its exit status."""
+        with self._lock:
+            self.check()
+            process = _start(command, folder)
+            self._running.add(process)
+        late = threading.Event()
+
+        def expire() -> None:
+            late.set()
+            _kill(process)
+
+        timer = threading.Timer(timeout, expire) if timeout else None
+        try:
+            if timer:
+                timer.daemon = True
+                timer.start()
+            for line in process.stdout or ():
+                on_line(line)
+            process.wait()
+        finally:
+            if timer:
+                timer.cancel()
+            with self._lock:
+                self._running.discard(process)
+            with process:
+                _kill(process)
+        self.check()
+        if late.is_set():
+            raise TimeoutError(f"CmdStan was still running after {timeout:g} seconds.")
+        return process.returncode
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped.set()
+            for process in self._running:
+                _kill(process)
+
+
+def _start(command: Sequence[str], folder: Path | None) -> subprocess.Popen[str]:
+    return subprocess.Popen(
+        ["/bin/sh", "-c", _GUARDED, "bayestrouble", *command] if os.name == "posix" else command,
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,  # Interrupting another cell must not end a run in the background.
+    )
+
+
+def _kill(process: subprocess.Popen[str]) -> None:
+    if process.poll() is not None:
+        return
+    if os.name == "posix":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    else:
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)

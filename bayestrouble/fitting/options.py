@@ -1,0 +1,70 @@
+"""The sampler's options, by cmdstanpy's names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bayestrouble.draws import Draws
+from bayestrouble.errors import unknown
+
+# Baribault and Collins (2023): does it run, does it show problems, and the run to report.
+LENGTHS: Mapping[str, Mapping[str, int]] = {
+    "smoke": {"iter_warmup": 50, "iter_sampling": 50},
+    "short": {"iter_warmup": 150, "iter_sampling": 500},
+    "full": {"chains": 4, "iter_warmup": 500, "iter_sampling": 1500},
+}
+DEFAULTS: Mapping[str, float] = {
+    "chains": 4,
+    "iter_warmup": 1000,
+    "iter_sampling": 1000,
+    "adapt_delta": 0.8,
+    "max_treedepth": 10,
+}
+READING = ("include", "exclude")  # These go to the reader, and not to CmdStan.
+
+_RECORDED = {
+    "adapt_delta": float,
+    "max_treedepth": int,
+    "metric": str,
+    "step_size": float,
+    "adapt_engaged": lambda text: text.lower() in ("1", "true"),
+    "adapt_init_phase": int,
+    "adapt_metric_window": int,
+    "adapt_step_size": int,
+}
+_OF_ONE_RUN = ("output_dir", "time_fmt", "timeout", "show_console")
+_OF_ONE_MODEL = ("inits", "inv_metric", *READING)
+_BY_CHAIN = ("inits", "inv_metric", "seed", "step_size", "chain_ids")
+
+
+def chosen(length: str | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    """A named run length, with the options that were given beside it."""
+    from bayestrouble.fitting.chains import check_names
+
+    check_names(options, READING)
+    if length is not None and not (isinstance(length, str) and length in LENGTHS):
+        raise unknown("run length", length, LENGTHS)
+    return {**(LENGTHS[length] if length else {}), **options}
+
+
+def carried(earlier: Mapping[str, Any], given: Mapping[str, Any], *, same_model: bool) -> dict[str, Any]:
+    """A refit's options: those given, and those of the earlier fit that still apply."""
+    kept = {name: value for name, value in earlier.items() if name not in _OF_ONE_RUN}
+    if not same_model:
+        kept = {name: value for name, value in kept.items() if name not in _OF_ONE_MODEL or isinstance(value, float)}
+    if given.get("chains") not in (None, kept.get("chains", DEFAULTS["chains"])):
+        kept = {name: value for name, value in kept.items() if not (name in _BY_CHAIN and isinstance(value, list))}
+    return {name: value for name, value in {**kept, **given}.items() if value is not None}
+
+
+def recorded(draws: Draws) -> dict[str, Any]:
+    """The options that repeat a run made elsewhere, as far as its output tells."""
+    run = draws.run
+    found: dict[str, Any] = {"chains": draws.n_chains, "iter_sampling": draws.n_draws * (run.thin or 1) or None}
+    if run.sampler == "CmdStan":
+        found |= {name: kind(run.settings[name]) for name, kind in _RECORDED.items() if name in run.settings}
+        found |= {"iter_warmup": run.n_warmup, "thin": run.thin, "seed": run.seed}
+        found |= {
+            "save_warmup": draws.warmup is not None or None,
+            "fixed_param": run.algorithm == "fixed_param" or None,
+        }
+    return {name: value for name, value in found.items() if value is not None}

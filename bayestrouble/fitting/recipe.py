@@ -1,0 +1,183 @@
+"""All that goes into one fit, as an immutable value: the program, its data and the sampler's options."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError
+from bayestrouble.fitting.data import Data
+from bayestrouble.fitting.options import DEFAULTS, carried
+from bayestrouble.fitting.source import Source, source_of
+from bayestrouble.priors import Prior, PriorSet, merged, parse
+from bayestrouble.priors.expressions import variable_of
+from bayestrouble.priors.stan import Reading, Unread, read_program, template_of, with_priors
+from bayestrouble.priors.stan.editing import same_density
+from bayestrouble.priors.stan.reading import Renames
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """`stated` holds priors that the user gave for a fit made elsewhere. They win over those read from the program."""
+
+    source: Source
+    data: Data
+    options: Mapping[str, Any] = field(default_factory=dict)
+    renames: Renames = field(default_factory=dict)
+    stated: PriorSet | None = None
+    lineage: object = field(default_factory=object)  # Shared by recipes that differ only in priors and options.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recipe, (self.source, self.data, self.options, self.renames, self.stated)
+
+    @cached_property
+    def reading(self) -> Reading:
+        return read_program(self.source.text or "", self.data, self.renames)
+
+    @cached_property
+    def constants(self) -> dict[str, Any] | None:
+        return template_of(self.source.text or "").constants(self.reading.data)
+
+    @property
+    def data_names(self) -> list[str] | None:
+        """The variables of the data block, if the program could be read."""
+        program = self.reading.program
+        if self.source.text is None or program.unreadable:
+            return None
+        return [name for name, variable in program.outline.variables.items() if variable.block == "data"]
+
+    def check_data(self) -> None:
+        """Spare the wait for a compiler when the run is sure to fail."""
+        absent = [name for name in self.data_names or () if name not in self.data]
+        if missing := [name for name in absent if (shape := self.reading.shape(name)) is not None and 0 not in shape]:
+            given = f"it has {', '.join(list(self.data)[:12])}" if self.data else "none was given"
+            raise InputError(f"The program needs {', '.join(missing)} in its data, but {given}.")
+
+    def described(self, draws: Draws) -> Draws:
+        """CmdStan's draws, with the labels of the fit that they follow, the program and the observations."""
+        return self.recorded_in(self._renamed(draws))
+
+    def _renamed(self, draws: Draws) -> Draws:
+        if not self.renames:
+            return draws
+        spelling = {
+            label: self.renames[name][at] for name in self.renames for at, label in enumerate(self.reading.labels(name))
+        }
+        labels = tuple(spelling.get(label, label) for label in draws.labels)
+        return replace(draws, labels=labels, variables={}, warmup=draws.warmup and self._renamed(draws.warmup))
+
+    def recorded_in(self, draws: Draws) -> Draws:
+        replicated = [name.rpartition("_")[0] for name in draws.variables if name.endswith(("_rep", "_pred"))]
+        names = [name for name in (*self.reading.program.observed, *replicated) if name in self.data]
+        observed = {name: values for name in names if (values := self.reading.data[name]).dtype != object}
+        return replace(
+            draws, run=replace(draws.run, program=self.source.text, observed={**observed, **draws.run.observed})
+        )
+
+    def priors_of(self, draws: Draws) -> PriorSet | None:
+        read = self.reading.priors_in(draws)
+        if self.stated is None:
+            return read or None
+        known = {declaration.name: declaration for declaration in read.declarations}
+        # A stated `real<lower=0> theta;` says less than the program's own declaration with the same bounds.
+        more = [one for one in self.stated.declarations if one.name not in known or known[one.name].ends != one.ends]
+        return merged(read, PriorSet(self.stated.statements, tuple(more)), draws)
+
+    def disagreements(self) -> list[str]:
+        """Sentences on the stated priors that have other numbers or another distribution than the program's."""
+        read: dict[str, list[Prior]] = {}
+        for prior in self.reading.priors.statements if self.stated else ():
+            read.setdefault(prior.label, []).append(prior)
+        return [
+            f"The stated prior {prior} is used for reweighting, but the program has {read[prior.label][0]}"
+            for prior in (self.stated.statements if self.stated else ())
+            if prior.label in read and not any(same_density(prior, own) for own in read[prior.label])
+        ]
+
+    def unread_in(self, draws: Draws) -> list[Unread]:
+        return sorted([*self.reading.unread, *self.reading.missing_in(draws)], key=lambda refusal: refusal.line)
+
+    def changed(
+        self,
+        priors: str | PriorSet | None = None,
+        program: Any = None,
+        data: Any = None,
+        options: Mapping[str, Any] | None = None,
+        draws: Draws | None = None,
+    ) -> Recipe:
+        """With what is given in the place of what it had. `draws` are those of this recipe's own fit, if it has one."""
+        recipe, same_model = self, program is None and data is None
+        if not same_model:
+            source = self.source if program is None else self._other_source(program)
+            recipe, draws = Recipe(source, self.data if data is None else Data(data)), None
+        if priors is not None:
+            recipe = recipe._with_priors(priors, draws)
+        return replace(recipe, options=carried(self.options, options or {}, same_model=same_model))
+
+    def _other_source(self, program: Any) -> Source:
+        old = self.source
+        folders = list(dict.fromkeys(str(file.parent) for file in old.files if isinstance(program, str)))
+        new = source_of(program, {"include-paths": folders} if folders and "#include" in program else None)
+        if hasattr(program, "exe_file"):
+            return new
+        return replace(new, make_arguments=old.make_arguments, user_header=old.user_header)
+
+    def _with_priors(self, priors: str | PriorSet, draws: Draws | None) -> Recipe:
+        if self.source.text is None:
+            raise InputError("This CmdStanModel has only an executable, so its priors cannot be changed.")
+        if draws is None:
+            self.check_data()
+            draws = self.reading.blank()
+        new, fitted = parse(priors), self.priors_of(draws) or PriorSet()
+        if not isinstance(priors, str):
+            new = _differing(new, fitted)
+        elif self.stated is not None:
+            # Restating what the user said before changes nothing, even if the program puts it another way.
+            known = {stated.prior.label for found in self.reading.stated.values() for stated in found}
+            kept = [one for one in new.statements if one not in fitted.statements or one.label in known]
+            new = PriorSet(tuple(kept), new.declarations)
+        if not new:
+            return self
+        source = self.source.reading(with_priors(self.reading, new, draws))
+        return replace(self, source=source, stated=self.stated and _without(merged(self.stated, new, draws), new))
+
+    def difference_from(self, earlier: Recipe) -> str:
+        """What is new, in a few words."""
+        if self.lineage is not earlier.lineage:
+            what = ["another program"] * (self.source.text != earlier.source.text)
+            what += ["other data"] * (self.data is not earlier.data)
+        else:
+            old, new = earlier.reading.priors, self.reading.priors
+            known = {*old.declarations, *old.statements}
+            what = [str(one).rstrip(";") for one in (*new.declarations, *new.statements) if one not in known]
+            what[3:] = [f"{len(what) - 3} more priors"] * (len(what) > 3)
+        for name, value in self.options.items():
+            before = earlier.options.get(name, DEFAULTS.get(name))
+            if value is not before and repr(value) != repr(before):
+                what.append(f"{name} = {value}" if isinstance(value, int | float | str) else f"other {name}")
+        return "; ".join(what) or "no change"
+
+    def why_compile(self, earlier: Recipe) -> str:
+        if self.lineage is not earlier.lineage and self.source.text != earlier.source.text:
+            return "This is another program, so it is compiled first."
+        if template_of(self.source.text or "").text != template_of(earlier.source.text or "").text:
+            return (
+                "A prior changes its distribution or its form, and not only its numbers, so the program is recompiled."
+            )
+        return "The program is compiled once, with its priors' numbers as data. Later refits skip this."
+
+
+def _differing(new: PriorSet, fitted: PriorSet) -> PriorSet:
+    """All that `new` states for the variables on which it differs."""
+    known = {*fitted.declarations, *fitted.statements}
+    names = {variable_of(prior.target) for prior in new.statements if prior not in known}
+    statements = tuple(prior for prior in new.statements if variable_of(prior.target) in names)
+    return PriorSet(statements, tuple(one for one in new.declarations if one not in known))
+
+
+def _without(priors: PriorSet, gone: PriorSet) -> PriorSet | None:
+    statements = tuple(prior for prior in priors.statements if prior not in gone.statements)
+    return PriorSet(statements, tuple(one for one in priors.declarations if one not in gone.declarations)) or None

@@ -1,0 +1,84 @@
+"""One fit from start to end: find or compile the executable, write the data, run the chains, read the draws."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError
+from bayestrouble.fitting.compiling import RejectedProgram, cached_path, cmdstan_folder, compiled
+from bayestrouble.fitting.job import Job
+from bayestrouble.fitting.options import DEFAULTS, READING
+from bayestrouble.fitting.recipe import Recipe
+from bayestrouble.fitting.watching import follow
+from bayestrouble.priors.stan import template_of
+from bayestrouble.readers import read
+from bayestrouble.readers.growing import GrowingRun
+
+
+def executable(recipe: Recipe, job: Job, *, any_data: bool = False) -> tuple[Path, dict[str, Any]]:
+    """The executable to run, and the priors' constants that it takes as data."""
+    source = recipe.source
+    if source.executable is not None and source.executable.unchanged:
+        return source.executable.path, {}
+    if source.text is None:
+        raise InputError("The CmdStanModel's executable has changed or gone, and it has no Stan file to compile.")
+    if recipe.constants or any_data:
+        # If Stan refuses our copy, its message should be about the program as the user wrote it.
+        with suppress(RejectedProgram):
+            return compiled(template_of(source.text).text, source, job), recipe.constants or {}
+    return compiled(source.text, source, job), {}
+
+
+def needs_compiling(recipe: Recipe) -> bool:
+    source = recipe.source
+    if source.text is None or (source.executable is not None and source.executable.unchanged):
+        return False
+    return not cached_path(template_of(source.text).text if recipe.constants else source.text, source).exists()
+
+
+def sample(
+    recipe: Recipe, job: Job, show: Callable[[Draws], None] | None = None, after: float = 0.0
+) -> tuple[Draws, tuple[str, ...]]:
+    """The draws, and Stan's messages. From `after` seconds into sampling, `show` is given the draws so far."""
+    from bayestrouble.fitting.chains import Chains
+
+    if recipe.source.executable is None:
+        cmdstan_folder()
+    recipe.check_data()
+    path, constants = executable(recipe, job)
+    options: dict[str, Any] = dict(recipe.options)
+    reading = {name: options.pop(name, None) for name in READING}
+    if show is not None:
+        # Queued chains would have nothing to show until the first ones had ended.
+        options = {"save_warmup": True, "parallel_chains": options.get("chains", DEFAULTS["chains"]), **options}
+    over = threading.Event()
+    followers: list[threading.Thread] = []
+
+    def started(files: list[Path]) -> None:
+        if show is not None:
+            arguments = (GrowingRun(files, **reading), lambda draws: show(recipe.described(draws)), over, after)
+            followers.append(threading.Thread(target=_follow, args=arguments, name="bayestrouble-watch", daemon=True))
+            followers[0].start()
+
+    with tempfile.TemporaryDirectory(prefix="bayestrouble-") as folder:
+        data = Path(folder, "data.json")
+        data.write_text(recipe.data.json(recipe.data_names, constants), encoding="utf-8")
+        chains = Chains(path, job, started)
+        try:
+            chains.run(data, Path(folder), options)
+        finally:
+            over.set()
+            for follower in followers:
+                follower.join()
+        return recipe.described(read(chains.files, **reading)), tuple(chains.messages)
+
+
+def _follow(run: GrowingRun, show: Callable[[Draws], None], over: threading.Event, after: float) -> None:
+    with suppress(InputError):  # Whatever is wrong with the files, reading them at the end reports it.
+        follow(run, lambda draws: show(draws) if draws.run.running else None, over, after)

@@ -1,0 +1,110 @@
+"""The parts of a Stan program that bear on its priors: variables, and the statements that add to its density."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from bayestrouble.priors.expressions import Expression
+from bayestrouble.priors.tokens import Token
+
+Span = tuple[int, int]  # Of characters in the text.
+DATA = ("data", "transformed data")
+SAMPLED = ("parameters", "transformed parameters")
+_SQUARE = ("corr_matrix", "cov_matrix", "cholesky_factor_corr", "cholesky_factor_cov")
+
+
+@dataclass(eq=False)
+class Variable:
+    """`block` is the block that declares it, or "local", or "loop" for the counter of a `for`."""
+
+    name: str
+    block: str
+    kind: str = "int"
+    array: tuple[Expression, ...] = ()
+    sizes: tuple[Expression, ...] = ()
+    limits: Mapping[str, Expression] = field(default_factory=dict)  # lower, upper, offset, multiplier
+    limits_span: Span | None = None  # Where `<...>` is or would go. None if several names share the declaration.
+    controls: tuple[Control, ...] = ()
+    writes: list[Write] = field(default_factory=list)
+    reads: int = 0  # Outside generated quantities.
+
+    @property
+    def dimensions(self) -> tuple[Expression, ...]:
+        return self.array + self.sizes * (2 if self.kind in _SQUARE and len(self.sizes) == 1 else 1)
+
+    @property
+    def definition(self) -> Expression | None:
+        """Its value, if it is given once, whole, and wherever it is declared."""
+        if len(self.writes) == 1 and self.writes[0].operator == "=" and self.writes[0].controls == self.controls:
+            return self.writes[0].value
+        return None
+
+
+@dataclass(eq=False)
+class Write:
+    """An assignment. `value` is `None` if it sets only some elements, or could not be parsed."""
+
+    operator: str
+    value: Expression | None
+    sources: tuple[Variable, ...]
+    controls: tuple[Control, ...]
+    at: int
+
+
+@dataclass(eq=False)
+class Control:
+    """What encloses a statement: "for" over `low:high`, "if" or "else" on `test`, or "other"."""
+
+    kind: str
+    test: Expression | None = None
+    counter: str = ""
+    low: Expression | None = None
+    high: Expression | None = None
+    is_loop: bool = False
+    exits_early: bool = False  # The loop has a break or a continue.
+    span: Span = (0, 0)
+    in_block: bool = True
+
+
+@dataclass(eq=False)
+class Statement:
+    """One that may add to the density: `~`, `target +=`, a call of an `_lp` function, or an assignment."""
+
+    form: str  # "~", "target", "call" or "assignment"
+    tokens: tuple[Token, ...]  # With the semicolon.
+    operator_at: int  # The place in `tokens` of `~` or of the assignment's operator.
+    block: str
+    scope: Mapping[str, Variable]
+    controls: tuple[Control, ...]
+    in_block: bool  # False for the body of an `if` or a loop that has no braces.
+    assigned: Variable | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.tokens[0].start, self.tokens[-1].end
+
+
+@dataclass
+class Outline:
+    variables: dict[str, Variable] = field(default_factory=dict)  # Those at the top of a block, in order.
+    statements: list[Statement] = field(default_factory=list)
+    functions: set[str] = field(default_factory=set)  # Those that the program defines.
+    blocks: dict[str, Span] = field(default_factory=dict)  # From a block's name to its closing brace.
+
+
+def named_in(tokens: Iterable[Token], scope: Mapping[str, Variable]) -> list[Variable]:
+    names = (token.text.partition(".")[0] for token in tokens if token.kind == "name")
+    return [scope[name] for name in names if name in scope]
+
+
+def with_sources(variables: Iterable[Variable]) -> list[Variable]:
+    """These variables, and all that they are computed from."""
+    found = dict.fromkeys(variables)
+    waiting = list(found)
+    while waiting:
+        for write in waiting.pop().writes:
+            fresh = [source for source in dict.fromkeys(write.sources) if source not in found]
+            found |= dict.fromkeys(fresh)
+            waiting += fresh
+    return list(found)

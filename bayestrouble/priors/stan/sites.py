@@ -1,0 +1,375 @@
+"""Sort a program's statements into priors that we understand, priors that we do not, and the likelihood.
+
+All of this follows from the text. Which of the priors apply, and with what numbers, depends on the data.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from bayestrouble.errors import InputError
+from bayestrouble.priors.expressions import (
+    Binary,
+    Call,
+    Expression,
+    Index,
+    Name,
+    Number,
+    Unary,
+    references,
+    variable_of,
+    walk,
+)
+from bayestrouble.priors.families import FAMILIES
+from bayestrouble.priors.joint import JOINT
+from bayestrouble.priors.stan.outline import DATA, SAMPLED, Outline, Span, Statement, Variable, named_in, with_sources
+from bayestrouble.priors.stan.scope import NotUnderstood, Scope
+from bayestrouble.priors.stan.syntax import expression_in, find, outline_of
+from bayestrouble.priors.tokens import Token
+
+_FLATTENERS = ("to_vector", "to_row_vector", "to_array_1d")
+DENSITIES = ("_lpdf", "_lupdf", "_lpmf", "_lupmf")
+_TAILS = ("_lcdf", "_lccdf", "_cdf")
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A statement that gets no slider. It stays in the program as it is."""
+
+    line: int
+    code: str
+    reason: str
+    variables: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"Line {self.line}, {self.code} has no slider, because {self.reason}."
+
+
+@dataclass(frozen=True)
+class Part:
+    """An argument or an end of a truncation. `spans` also has its repeats in a normalising constant."""
+
+    node: Expression
+    spans: tuple[Span, ...]
+
+
+@dataclass(eq=False)
+class Site:
+    """A density of one parameter, or of some of its elements, that adds to the target once and unscaled."""
+
+    statement: Statement
+    scope: Scope
+    variable: Variable
+    target: Expression
+    family: str
+    arguments: tuple[Part, ...]
+    ends: tuple[Part | None, Part | None] = (None, None)
+    normalisers: Expression | None = None  # How many the statement subtracts, where that stands for a truncation.
+    shared: Span | None = None  # The call's own span, if the statement holds other terms too.
+
+    @property
+    def parts(self) -> list[Part]:
+        return [*self.arguments, *filter(None, self.ends)]
+
+
+@dataclass
+class Program:
+    """`obscured` variables may have a prior that we cannot see; `entangled` ones are at least not surely flat."""
+
+    text: str
+    outline: Outline
+    sites: list[Site] = field(default_factory=list)
+    unread: list[tuple[Statement, Unread]] = field(default_factory=list)
+    unreadable: str | None = None  # Why the program could not be parsed at all.
+    likelihood: list[str] = field(default_factory=list)  # Statements, as written.
+    prior_statements: list[str] = field(default_factory=list)
+    observed: list[str] = field(default_factory=list)
+    obscured: dict[str, Unread] = field(default_factory=dict)
+    entangled: set[str] = field(default_factory=set)
+    totals: set[Variable | None] = field(default_factory=set)  # Variables that collect densities, such as lprior.
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.outline.variables, self.outline.functions)
+
+    def code(self, statement: Statement) -> str:
+        """A statement on one line, without comments."""
+        tokens = statement.tokens
+        spaced = (
+            " " * (after.start > token.end) + after.text for token, after in zip(tokens, tokens[1:], strict=False)
+        )
+        return tokens[0].text + "".join(spaced)
+
+    def refusal(self, statement: Statement, reason: object, *variables: str) -> Unread:
+        return Unread(statement.tokens[0].line, self.code(statement), str(reason), variables)
+
+
+@lru_cache(maxsize=32)
+def program_of(text: str) -> Program:
+    try:
+        program = Program(text, outline_of(text))
+    except InputError as error:
+        return Program(text, Outline(), unreadable=str(error))
+    direct = [statement for statement in program.outline.statements if statement.form != "assignment"]
+    reach = with_sources(found for statement in direct for found in named_in(statement.tokens, statement.scope))
+    program.totals = {
+        statement.assigned
+        for statement in program.outline.statements
+        if statement.assigned in reach and any(token.text.endswith(DENSITIES) for token in statement.tokens)
+    }
+    for statement in program.outline.statements:
+        if statement.form != "assignment" or statement.assigned in program.totals:
+            _Sorter(program, statement).sort()
+    return program
+
+
+class _Sorter:
+    def __init__(self, program: Program, statement: Statement) -> None:
+        self.program, self.statement = program, statement
+        self.scope = Scope(statement.scope, program.outline.functions)
+        self.spans: dict[int, list[Span]] = {}  # By a call's id: its own, and then its arguments'.
+
+    def sort(self) -> None:
+        statement = self.statement
+        left, right = statement.tokens[: statement.operator_at], statement.tokens[statement.operator_at + 1 : -1]
+        if statement.form == "call":
+            self.by_hand(self.named(statement.tokens), "it is inside a function", certain=True)
+        elif statement.form == "~":
+            close = find(right, (")",), 2) + 1
+            variate, call = expression_in(left), self.parsed(right[:close])
+            if variate is None or not isinstance(call, Call):
+                self.by_hand(self.named(left), "it uses syntax that is not read here")
+            elif variable := self.subject(variate):
+                self.offer(variable, variate, call, right[close:], ())
+        elif (total := self.parsed(right)) is None:
+            self.by_hand(self.named(right), "it uses syntax that is not read here")
+        else:
+            terms = list(_terms(total, 1))
+            for sign, term in terms:
+                self.term(sign, term, [other for other in terms if other[1] is not term])
+
+    def term(self, sign: int, term: Expression, others: Sequence[tuple[int, Expression]]) -> None:
+        densities = _calls(term, DENSITIES)
+        for call in densities:
+            if not (variable := self.subject(call.arguments[0])):
+                continue
+            if call is term and sign > 0:
+                self.offer(variable, call.arguments[0], call, (), others)
+            else:
+                self.refuse(variable, "its density is scaled or mixed, and not simply added to the target")
+        normalises = _calls(term, _TAILS) and any(_calls(other, DENSITIES) for _, other in others)
+        collects = isinstance(term, Name) and self.statement.scope.get(term.name) in self.program.totals
+        if not (densities or normalises or collects or self.is_fixed(term)):
+            names = [
+                self.statement.scope.get(part.name.partition(".")[0]) for part in walk(term) if isinstance(part, Name)
+            ]
+            self.by_hand(with_sources(filter(None, names)), "it is a term written by hand, and not a distribution")
+
+    def named(self, tokens: Sequence[Token]) -> list[Variable]:
+        return with_sources(named_in(tokens, self.statement.scope))
+
+    def parsed(self, tokens: Sequence[Token]) -> Expression | None:
+        node = expression_in(tokens)
+        openings = [
+            at
+            for at, token in enumerate(tokens[:-1])
+            if token.kind == "name" and tokens[at + 1].text == "(" and not token.text.endswith("tive_infinity")
+        ]
+        for call, at in zip(_calls(node, ("",), empty=True) if node else (), openings, strict=False):
+            close = find(tokens, (")",), at + 2)
+            self.spans[id(call)] = [(tokens[at].start, tokens[close].end)]
+            start = at + 2
+            while start < close:
+                end = find(tokens, (",", "|", ")"), start)
+                self.spans[id(call)].append((tokens[start].start, tokens[end - 1].end))
+                start = end + 1
+        return node
+
+    def subject(self, variate: Expression) -> Variable | None:
+        """The parameter that a density is of. Any other density is filed here, as likelihood or as unread."""
+        scope = self.statement.scope
+        names = [variable_of(reference).partition(".")[0] for reference in references(variate)]
+        behind = with_sources(scope[name] for name in names if name in scope)
+        bare = _flattened(variate)
+        variable = scope.get(variable_of(bare)) if isinstance(bare, Name | Index) else None
+        if not any(source.block in SAMPLED for source in behind):
+            self.note(self.program.likelihood)
+            self.program.observed += [
+                source.name for source in behind if source.block == "data" and source.name in names
+            ]
+        elif variable is None or variable.block not in SAMPLED:
+            self.by_hand(behind, "it is the density of an expression or a local variable, and not of a parameter")
+        elif _has_data(behind):
+            self.refuse(variable, f"{variable.name} is computed from the data, so this may be a likelihood")
+            self.program.entangled |= {source.name for source in behind}
+        else:
+            self.program.entangled |= {source.name for source in behind if source is not variable}
+            return variable
+        return None
+
+    def by_hand(self, behind: Sequence[Variable], reason: str, *, certain: bool = False) -> None:
+        """File a term whose meaning is unknown. One that uses observations is taken for the likelihood."""
+        names = [variable.name for variable in behind if variable.block == "parameters"]
+        self.program.entangled |= set(names)
+        if _has_data(behind) and not certain:
+            self.note(self.program.likelihood)
+        elif names:
+            self.note(self.program.likelihood if _has_data(behind) else self.program.prior_statements)
+            unread = self.program.refusal(self.statement, reason)
+            self.program.unread.append((self.statement, unread))
+            self.program.obscured |= dict.fromkeys(names, unread)
+
+    def refuse(self, variable: Variable, reason: object) -> None:
+        self.note(self.program.prior_statements)
+        self.program.unread.append((self.statement, self.program.refusal(self.statement, reason, variable.name)))
+
+    def note(self, among: list[str]) -> None:
+        if (code := self.program.code(self.statement)) not in among[-1:]:
+            among.append(code)
+
+    def offer(
+        self,
+        variable: Variable,
+        variate: Expression,
+        call: Call,
+        truncation: Sequence[Token],
+        others: Sequence[tuple[int, Expression]],
+    ) -> None:
+        tilde = self.statement.form == "~"
+        family = call.function if tilde else call.function.rpartition("_")[0]
+        nodes, spans = call.arguments[not tilde :], self.spans[id(call)][2 - tilde :]
+        arguments = tuple(Part(node, (span,)) for node, span in zip(nodes, spans, strict=True))
+        site = Site(self.statement, self.scope, variable, _flattened(variate), family, arguments)
+        try:
+            if (family not in FAMILIES and family not in JOINT) or f"{family}_lpdf" in self.scope.functions:
+                raise NotUnderstood(f"{family} is not one of the distributions that can be computed here")
+            site.ends = _truncation(truncation)
+            self.normalise(site, call, others)
+            self.check(site, flattened=variate is not site.target)
+        except NotUnderstood as reason:
+            self.refuse(variable, reason)
+        else:
+            self.note(self.program.prior_statements)
+            self.program.sites.append(site)
+
+    def normalise(self, site: Site, density: Call, others: Sequence[tuple[int, Expression]]) -> None:
+        """Deal with `- 2 * normal_lccdf(0 | mu, sigma)`: a constant if its arguments are, and else a truncation."""
+        nodes = tuple(part.node for part in site.arguments)
+
+        def tails(node: Expression) -> list[Call]:
+            own = [call for call in _calls(node, _TAILS) if call.function.rpartition("_")[0] == site.family]
+            return [call for call in own if call.arguments[1:] == nodes]
+
+        own = [(sign, term) for sign, term in others if tails(term)]
+        if not all(tails(term) or self.is_fixed(term) for _, term in others):
+            site.shared = self.spans[id(density)][0]
+        calls = [call for _, term in own for call in tails(term)]
+        site.arguments = tuple(
+            Part(part.node, (*part.spans, *(self.spans[id(call)][at] for call in calls)))
+            for at, part in enumerate(site.arguments, 2)
+        )
+        if all(map(self.scope.is_constant, nodes)):
+            return
+        for other in self.program.outline.statements:
+            apart = other is not self.statement and other.form in ("target", "assignment")
+            total = expression_in(other.tokens[other.operator_at + 1 : -1]) if apart else None
+            if total is not None and tails(total) and not _calls(total, DENSITIES):
+                raise NotUnderstood(f"line {other.tokens[0].line} seems to hold its normalising constant")
+        if own:
+            sign, term = own[0]
+            scaled = isinstance(term, Binary) and term.op == "*"
+            site.normalisers, term = (
+                (term.left, term.right) if isinstance(term, Binary) and scaled else (Number(1), term)
+            )
+            ends = _normalised_range(term, calls)
+            if len(own) > 1 or sign > 0 or ends is None or any(map(self.scope.rank, nodes)):
+                raise NotUnderstood("its normalising constant is not in a form that is recognised")
+            site.ends = (ends[0] and Part(ends[0], ()), ends[1] and Part(ends[1], ()))
+
+    def is_fixed(self, term: Expression) -> bool:
+        """Whether a term adds only a constant. brms writes `rows(x) * log(0.5)` for a parameter x."""
+        sized = [call.arguments[0] for call in _calls(term, ("rows", "num_elements"))]
+        names = [part for part in walk(term) if isinstance(part, Name) and not any(part is one for one in sized)]
+        behind = with_sources(self.statement.scope[name.name] for name in names if name.name in self.statement.scope)
+        return not any(variable.block in SAMPLED for variable in behind)
+
+    def check(self, site: Site, *, flattened: bool) -> None:
+        statement, scope = self.statement, self.scope
+        for node in (site.target, *(part.node for part in site.parts)):
+            scope.check(node)
+            for variable in scope.uses(node):
+                if variable.block in SAMPLED and any(write.at > statement.span[0] for write in variable.writes):
+                    raise NotUnderstood(f"{variable.name} changes after this statement")
+        ranks = [scope.rank(part.node) for part in site.parts]
+        if max(ranks, default=0) > (0 if flattened and scope.rank(site.target) > 1 else 1):
+            raise NotUnderstood("an argument differs over the elements of a matrix")
+        for control in statement.controls:
+            if control.kind == "other" or control.exits_early:
+                raise NotUnderstood("it is in a loop that is not a plain `for` over a range")
+            for node in filter(None, (control.test, control.low, control.high)):
+                if not scope.is_constant(node):
+                    raise NotUnderstood("whether it applies depends on a parameter")
+                scope.check(node)
+        if statement.assigned is not None and not self.reaches_target_once(statement.assigned):
+            raise NotUnderstood(f"{statement.assigned.name} is not simply summed and added to the target")
+
+    def reaches_target_once(self, total: Variable) -> bool:
+        """Whether it is used as brms uses `lprior`: set to a number, only added to, and then added to the target."""
+        first, *rest = total.writes
+        if total.reads != 1 or total.controls or total.dimensions or first.controls or first.operator != "=":
+            return False
+        if not isinstance(first.value, Number) or any(write.operator != "+=" for write in rest):
+            return False
+        return any(
+            (1, Name(total.name)) in _terms(added, 1)
+            for other in self.program.outline.statements
+            if other.form == "target" and not other.controls and other.span[0] > total.writes[-1].at
+            if (added := expression_in(other.tokens[other.operator_at + 1 : -1]))
+        )
+
+
+def _terms(node: Expression, sign: int) -> Iterator[tuple[int, Expression]]:
+    if isinstance(node, Binary) and node.op in ("+", "-"):
+        yield from _terms(node.left, sign)
+        yield from _terms(node.right, sign if node.op == "+" else -sign)
+    elif isinstance(node, Unary) and node.op == "-":
+        yield from _terms(node.operand, -sign)
+    else:
+        yield sign, node
+
+
+def _calls(node: Expression, endings: tuple[str, ...], *, empty: bool = False) -> list[Call]:
+    calls = (part for part in walk(node) if isinstance(part, Call))
+    return [call for call in calls if call.function.endswith(endings) and (empty or call.arguments)]
+
+
+def _flattened(variate: Expression) -> Expression:
+    if isinstance(variate, Call) and variate.function in _FLATTENERS and len(variate.arguments) == 1:
+        return variate.arguments[0]
+    return variate.operand if isinstance(variate, Unary) and variate.op == "'" else variate
+
+
+def _has_data(variables: Sequence[Variable]) -> bool:
+    return any(variable.block in DATA and variable.dimensions for variable in variables)
+
+
+def _truncation(tokens: Sequence[Token]) -> tuple[Part | None, Part | None]:
+    def end(inside: Sequence[Token]) -> Part | None:
+        if (node := expression_in(inside)) is None and inside:
+            raise NotUnderstood("its truncation uses syntax that is not read here")
+        return node and Part(node, ((inside[0].start, inside[-1].end),))
+
+    comma = find(tokens, (",",), 2)
+    return end(tokens[2:comma]), end(tokens[comma + 1 : -1])
+
+
+def _normalised_range(term: Expression, tails: Sequence[Call]) -> tuple[Expression | None, Expression | None] | None:
+    """The ends of the range whose log probability the term is."""
+    kinds = [call.function.rpartition("_")[2] for call in tails]
+    if term is tails[0] and kinds in (["lccdf"], ["lcdf"]):
+        return (tails[0].arguments[0], None) if kinds == ["lccdf"] else (None, tails[0].arguments[0])
+    if term == Call("log_diff_exp", tuple(tails)) and kinds == ["lcdf", "lcdf"]:
+        return tails[1].arguments[0], tails[0].arguments[0]
+    return None
