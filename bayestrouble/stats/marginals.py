@@ -69,7 +69,8 @@ def shape(values: Floats, weights: Floats | None = None, *, discrete: bool = Fal
         return Shape(np.array([low]), np.zeros(1), hidden)
     # Halved, since the distance between two doubles can be more than any double.
     x, height = density(values / 2, mass, (low / 2, high / 2), POINTS)
-    return Shape(2 * x, height / 2 * mass.sum(), hidden + mass[(values < low) | (values > high)].sum())
+    hidden += mass[(values < low) | (values > high)].sum()
+    return Shape(2 * np.pad(x, 1, "edge"), np.pad(height, 1) / 2 * mass.sum(), hidden)
 
 
 def mode(values: Floats, weights: Floats | None = None) -> float:

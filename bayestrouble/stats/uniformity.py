@@ -6,6 +6,8 @@ simultaneous coverage. That coverage is computed exactly for one sample, and sha
 
 from __future__ import annotations
 
+import math
+import zlib
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
@@ -69,13 +71,16 @@ def chain_test(values: Floats, prob: float = 0.95, *, bins: int | None = None) -
     autocorrelation time of any bin. That time is measured within chains, or disagreement would widen its own band.
     """
     n_chains, length = values.shape
-    # Ties are broken at random, which keeps a discrete quantity's ranks uniform. The seed keeps the plot still.
-    shuffle = np.random.default_rng(0).permutation(values.size)
+    # Ties are broken at random, which keeps a discrete quantity's ranks uniform. Seeding by the draws keeps the
+    # plot still; one fixed seed would make every quantity with many ties share its luck.
+    shuffle = np.random.default_rng(zlib.crc32(values.tobytes())).permutation(values.size)
     ranks = np.empty(values.size, np.intp)
     ranks[shuffle[np.argsort(values.ravel()[shuffle], kind="stable")]] = np.arange(values.size)
     ranks = ranks.reshape(values.shape)
 
     count = max(int(length / _autocorrelation_time(ranks, bins or BINS, cumulative=bins is None)), 1)
+    if bins and count > bins:
+        count -= count % (bins // math.gcd(bins, n_chains))  # So that the bins are equally wide.
     pool = _cuts(n_chains * count, bins or ECDF_POINTS)
     alarms = (1 - prob) / (n_chains if n_chains > 2 else 1)  # Each of two chains mirrors the other.
     limits = _limits(count, tuple(pool), alarms, cumulative=bins is None, pooled=True)
@@ -123,6 +128,7 @@ def _limits(count: int, cuts: tuple[int, ...], alarms: float, cumulative: bool, 
     tails = np.minimum(at_most, at_least)
 
     def band(tail: float) -> Ints:
+        tail *= 1 - 1e-9  # Mirrored tails differ by rounding, and must fall on the same side.
         return counts[:, 0] + np.array([(at_most < tail).sum(axis=1), (at_least >= tail).sum(axis=1) - 1])
 
     bonferroni = alarms / 2 / len(widths)

@@ -26,6 +26,7 @@ class _Header(anywidget.AnyWidget):
     _esm = _STATIC.joinpath("figure.js").read_text(encoding="utf-8")
     _css = _STATIC.joinpath("figure.css").read_text(encoding="utf-8")
     legend: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
+    note = traitlets.Unicode().tag(sync=True)
     filename = traitlets.Unicode().tag(sync=True)
 
 
@@ -48,7 +49,8 @@ class Chart(widgets.VBox):
         """The bqplot figures on show, for restyling. Their marks are in places from 0 to 10,000 along each axis."""
         return list(self._grid.children)
 
-    def draw(self, panels: Sequence[Panel], *, height: int | None = None) -> None:
+    def draw(self, panels: Sequence[Panel], *, height: int | None = None, note: str = "") -> None:
+        """`note` is written under a saved figure, which would otherwise lose what the view says beside it."""
         import bqplot
 
         with self._lock:
@@ -60,7 +62,8 @@ class Chart(widgets.VBox):
                 self._scale = bqplot.LinearScale(min=0, max=SIDE, allow_padding=False)
             # Spare plots are kept for later: a page makes a figure far more slowly than it updates one.
             self._plots += [Plot(self._cell, self._scale) for _ in self.panels[len(self._plots) :]]
-            columns = max(min(len(self.panels), self._max_columns or len(self.panels)), 1)
+            count = max(len(self.panels), 1)
+            columns = min(count, self._max_columns or (2 if count == 4 else count))  # Not three and a lone fourth.
             width = max(self._min_width, NARROW_PAGE / columns if columns <= NARROW_PAGE / self._min_width else 0)
             for plot, panel in zip(self._plots, self.panels, strict=False):
                 plot.draw(panel, width, self._height)
@@ -68,7 +71,7 @@ class Chart(widgets.VBox):
             least = f"min(100%, max({self._min_width}px, {100 / (columns + 1) + 0.1:.1f}%))"
             self._grid.layout.grid_template_columns = f"repeat(auto-fit, minmax({least}, 1fr))"
             self._grid.children = [plot.figure for plot in self._plots[: len(self.panels)]]
-            self._header.legend = _legend(self.panels)
+            self._header.legend, self._header.note = _legend(self.panels), note
 
     def close(self) -> None:
         with self._lock:

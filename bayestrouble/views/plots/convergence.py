@@ -17,13 +17,15 @@ from bayestrouble.draws import Draws, Role
 from bayestrouble.posterior import Names, Posterior
 from bayestrouble.scales import Scale
 from bayestrouble.views import palette
-from bayestrouble.views.figure import INK, Axis, Bars, Layer, Panel, Points, Rule
+from bayestrouble.views.figure import INK, Axis, Bars, Layer, Panel, Points, Rule, Text
+from bayestrouble.views.figure.axis import shortened
 from bayestrouble.views.plots.plot import Drawing, Kind, Plot, Request
 
 BATCH_VALUES = 4_000_000
 PROGRESS_SECONDS = 1.0
 LISTED = 30
 MOST_OPEN = 3
+MOST_NAMED = 6
 FAILING = palette.CHAINS[2]
 RHAT_TICKS = (1, 1.01, 1.03, 1.1, 1.3, 2, 5, 20, 100)
 RHAT_MOST = 100
@@ -58,7 +60,7 @@ class Convergence(Plot):
         self._worst = widgets.Dropdown(
             description="Open", style={"description_width": "auto"}, layout={"width": "220px"}
         )
-        self._worst.observe(self.guarded(lambda change: change["new"] and self.pick(change["new"])), "value")
+        self._worst.observe(self.guarded(lambda change: self.pick(change["new"]) if change["new"] else None), "value")
         self._stop = widgets.Button(description="Stop", layout={"width": "auto", "display": "none"})
         self._stop.on_click(self._stop_or_resume)
         self.start(self._worst, self._stop)
@@ -132,7 +134,7 @@ class Convergence(Plot):
         rhat, ess = columns["rhat"][order], ess[order]
         names = [f"{label}: R-hat {r:.3f}, ESS {e:,.0f}" for label, r, e in zip(labels, rhat, ess, strict=True)]
         failing, own = failing[order], own[order]
-        opened = np.isin(rows[order], [draws.row_of.get(self._opened or "", -1)])
+        opened = np.array([label == self._opened and label in self.post.focus.labels for label in labels])
         groups = [
             (~own, palette.REFERENCE, "square", 5, "replicated data or log likelihood"),
             (own & ~failing, palette.ACCENT, "circle", 7, "passes"),
@@ -150,6 +152,7 @@ class Convergence(Plot):
                 layers.append(
                     Points(*points, size, shape, [names[i] for i in at], click, colour=colour, label=label, opacity=0.8)
                 )
+        layers += _named(labels, ess, _stretched(rhat), failing, thresholds.ESS_PER_CHAIN * draws.n_chains)
         panel = Panel(layers, Axis("ESS, the lesser of bulk and tail", scale=Scale.LOG), _rhat_axis(rhat))
         return Drawing([panel], caption, 320)
 
@@ -182,6 +185,20 @@ def _counted(failing: Bools, drawn: Bools, constant: Bools, own: Bools) -> list[
     return sentences
 
 
+def _named(labels: list[str], ess: Floats, heights: Floats, failing: Bools, limit: float) -> list[Layer]:
+    """Names beside the worst points, where they would cover no other point or name."""
+    logs = np.log(np.append(ess, limit))
+    span = np.ptp(logs) or 1.0
+    x, y = (logs[:-1] - logs.min()) / span, heights / np.ptp([0, _stretched(thresholds.RHAT), *heights])
+    named: list[int] = []
+    for at in np.flatnonzero(failing & (x < 0.8))[:LISTED]:
+        near = (np.abs(y - y[at]) < 0.045) & (x >= x[at]) & (x < x[at] + 0.2)
+        if near.sum() == 1 and len(named) < MOST_NAMED:
+            named.append(at)
+    texts = [shortened(labels[at], 18) for at in named]
+    return [Text(ess[named] * np.exp(0.015 * span), heights[named], texts, "start")]
+
+
 def _stretched(rhat: Floats | float) -> Floats:
     """Linear near 1 and logarithmic beyond, so that 1.005 and 3 can both be read."""
     return np.arcsinh((np.minimum(rhat, RHAT_MOST) - 1) / 0.005)
@@ -189,7 +206,9 @@ def _stretched(rhat: Floats | float) -> Floats:
 
 def _rhat_axis(rhat: Floats) -> Axis:
     ticks = (0.9, 0.97, 0.99, *RHAT_TICKS) if rhat.max() > 1.03 else (0.9, 0.97, 0.99, 1, 1.005, 1.01, 1.02, 1.03)
-    return Axis("R-hat", ticks={float(_stretched(tick)): f"{tick:g}{'+' * (tick == RHAT_MOST)}" for tick in ticks})
+    low = float(_stretched(rhat).min(initial=0))
+    low -= 0.04 * (float(_stretched(rhat.max(initial=thresholds.RHAT))) - low)
+    return Axis("R-hat", low, ticks={float(_stretched(tick)): f"{tick:g}{'+' * (tick == RHAT_MOST)}" for tick in ticks})
 
 
 def _histograms(draws: Draws, columns: Mapping[str, Floats]) -> list[Panel]:

@@ -108,12 +108,13 @@ class Densities(Plot):
         for what, chosen, known in choices:
             if chosen not in tuple(known) and (chosen is not None or what != "scale"):
                 raise unknown(what, chosen, known)
-        self._summary, self._sort = Summary(estimate, interval, float(prob)), sort
-        self._reference = _references(reference, [fit.draws for fit in self.fits.values()])
+        self._summary: Summary = Summary(estimate, interval, float(prob))
+        self._sort: bool = sort
+        self._reference: float | dict[str, float] = _references(reference, [fit.draws for fit in self.fits.values()])
         self._order: tuple[object, list[str]] = (None, [])
         first, *others = self.fits.values()
         super().__init__(first, names, kind)
-        self._scale = widgets.Dropdown(
+        self._scale: widgets.Dropdown = widgets.Dropdown(
             options=[("auto axis", None), *((f"{name} axis", name) for name in SCALES)],
             tooltip="The scale of the value axis",
             layout={"width": "100px"},

@@ -60,9 +60,10 @@ class Marginals:
         """A row of "intervals", "violins" or "ridges" for each label, with a lane in it for each sample."""
         axis, _ = self._axis(labels)
         lane = (0.6 if kind == "intervals" else 0.9) / len(self.samples)
+        baseline = 0.4 * lane * (kind == "ridges")
         layers: list[Layer] = []
         for at, sample in enumerate(self.samples):
-            y = np.arange(len(labels)) + (at - (len(self.samples) - 1) / 2) * lane + 0.4 * lane * (kind == "ridges")
+            y = np.arange(len(labels)) + (at - (len(self.samples) - 1) / 2) * lane + baseline
             if kind != "intervals":
                 x, height = self._profiles(sample, labels, axis.scale)
                 reach = lane * height * (0.5 if kind == "violins" else 0.85)
@@ -86,7 +87,8 @@ class Marginals:
         elif not np.isnan(marks).all():
             row = np.arange(len(labels))
             layers.append(Segments(marks, row - 0.35, marks, row + 0.35, 1.5, colour=INK, label=REFERENCE))
-        return Panel(layers, axis, Axis(low=-0.6, high=len(labels) - 0.4, ticks=dict(enumerate(labels)), reverse=True))
+        ticks = {at + baseline: label for at, label in enumerate(labels)}
+        return Panel(layers, axis, Axis(low=-0.6, high=len(labels) - 0.4, ticks=ticks, reverse=True))
 
     def joint(self, across: str, up: str) -> Panel:
         (x, _), (y, _) = self._axis([across]), self._axis([up])
@@ -105,7 +107,7 @@ class Marginals:
         draws = self.samples[0].draws
         if len(self.samples) == 1 and draws.divergent is not None and draws.divergent.any():
             points = draws[across][draws.divergent], draws[up][draws.divergent]
-            layers.insert(0, Points(*points, 3.5, colour=palette.DIVERGENT, label="divergent"))
+            layers.append(Points(*points, 3.5, colour=palette.DIVERGENT, label="divergent"))
         if across in self.references and up in self.references:
             layers.append(Points(self.references[across], self.references[up], 9, "cross", colour=INK, label=REFERENCE))
         return Panel(layers, x, y)

@@ -71,7 +71,7 @@ class Plot(View):
         super().__init__()
         self.add_class("bt-plot")
         self.caption = ""
-        self.chart = Chart(type(self).__name__.lower())
+        self.chart = Chart(type(self).__name__.lower(), min_width=225)
         self._page = 0
         self._request: Request | None = None
         self._lock = threading.RLock()
@@ -140,18 +140,17 @@ class Plot(View):
     def present(self, request: Request, drawing: Drawing) -> None:
         with self._lock:
             if not request.stale:
-                self.chart.draw(drawing.panels, height=drawing.height)
+                self.chart.draw(drawing.panels, height=drawing.height, note=" ".join(request.notes))
                 self._say(*drawing.caption, *request.notes)
 
     def _redraw(self) -> None:
-        draws = (shown := self.post.shown).draws
-        offered = self.offered(draws) if draws.n_draws else list(self.kinds)
         with self._lock:
             if self.closed:
                 return
+            draws = (shown := self.post.shown).draws
+            offered = self.offered(draws) if draws.n_draws else list(self.kinds)
             self._kind = self._kind if self._kind in offered or not offered else offered[0]
-        items = self.items(draws) if draws.n_draws else []
-        with self._lock:
+            items = self.items(draws) if draws.n_draws else []
             self._abandon()
             request = self._request = Request(self._kind, shown, self._on_page(items), draws.run.notes)
             self._offer(offered)

@@ -21,7 +21,7 @@ from bayestrouble.views.plots.plot import Drawing, Kind, Plot, Request, each_lab
 
 PROB = 0.95
 BAND = f"{PROB:.0%} band"
-RANK = Axis("rank among all draws, as a fraction", 0, 1)
+RANK = Axis("fractional rank", 0, 1)
 HALVES = ("first half", "second half")
 
 
@@ -92,15 +92,15 @@ def _histograms(draws: Draws, test: RankTest) -> Panel:
     heights, lower, upper = (shares / test.expected for shares in (test.observed[rows], test.lower, test.upper))
     unit = 0.85 / max(heights.max(), upper.max())
     left, right = test.edges[:-1], test.edges[1:]
-    layers: list[Layer] = []
+    low, high = floors + unit * lower, floors + unit * upper
+    layers: list[Layer] = [Band(test.edges, low, high, steps=True, colour=palette.REFERENCE, label=BAND)]
     ticks = {}
     for at, floor, bars in zip(rows, floors[:, 0], heights, strict=True):
         chain = draws.chain_ids[at if draws.n_chains > 1 else 0]
         colour = palette.chain_colour(chain)
         layers.append(Boxes(left + 0.003, right - 0.003, floor, floor + unit * bars, colour=colour, opacity=0.85))
         ticks[float(floor + unit)] = f"chain {chain}" if draws.n_chains > 1 else HALVES[at]
-    low, high = floors + unit * lower, floors + unit * upper
-    layers.append(Band(test.edges, low, high, steps=True, colour=INK, opacity=0.16, label=BAND))
+    layers.append(Line(test.edges, np.vstack([low, high]), 0.75, steps=True, colour=INK, opacity=0.45))
     row, column = np.nonzero((heights < lower) | (heights > upper))
     if row.size:
         tops = floors[row, 0] + unit * heights[row, column] + 0.07

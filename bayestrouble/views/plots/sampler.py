@@ -15,6 +15,7 @@ from bayestrouble.posterior import Posterior
 from bayestrouble.stats.convergence import bfmi
 from bayestrouble.stats.marginals import block_means, shape
 from bayestrouble.views import palette
+from bayestrouble.views.base import posterior_of
 from bayestrouble.views.figure import INK, Axis, Band, Boxes, Layer, Line, Panel, Points, Rule, Segments
 from bayestrouble.views.plots.chains import chain_lines, rugs, spaced, troubles
 from bayestrouble.views.plots.plot import Drawing, Kind, Plot, Request
@@ -64,6 +65,9 @@ class Sampler(Plot):
     }
 
     def __init__(self, post: Posterior, *, kind: str | None = None) -> None:
+        draws = posterior_of(post).draws
+        if kind is None and not any(flags.any() for flags, *_ in troubles(draws)):
+            kind = next((other for other in recorded(draws) if other != "divergences"), None)
         super().__init__(post, None, kind)
         self.start()
 
@@ -107,8 +111,10 @@ def _divergences(draws: Draws) -> Drawing:
     occurring = [trouble for trouble in troubles(draws) if trouble[0].any()]
     layers: list[Layer] = []
     caption = [] if any(label == "divergent" for *_, label in occurring) else ["No draw is divergent."]
+    if not occurring:
+        return Drawing(caption=caption)
     for lane, (flags, colour, label) in enumerate(occurring):
-        places = [spaced(np.flatnonzero(row) + 1.0, min(MOST_MARKS // len(flags), 1500)) for row in flags]
+        places = [spaced(np.flatnonzero(row) + np.float64(1), min(MOST_MARKS // len(flags), 1500)) for row in flags]
         x = draws.first_draw + np.concatenate(places)
         top = np.repeat(np.arange(len(flags)), [len(row) for row in places]) - 0.38 + 0.76 * lane / len(occurring)
         layers.append(Segments(x, top, x, top + 0.76 / len(occurring), 1.25, colour=colour, label=label))
@@ -164,7 +170,9 @@ def _log_density(draws: Draws) -> Drawing:
     lowest = [int(np.nan_to_num(means.mean(axis=1), nan=-np.inf).argmin())]
     layers = chain_lines(draws, draws.first_draw + 1 + places, means, lowest)
     low, high = np.fmin.reduce(means, axis=None), np.fmax.reduce(means, axis=None)
-    layers += rugs(draws, lambda flags: draws.first_draw + 1.0 + np.nonzero(flags)[1], low, (high - low or 1) / 14)
+    layers += rugs(
+        draws, lambda flags: np.nonzero(flags)[1] + np.float64(draws.first_draw + 1), low, (high - low or 1) / 14
+    )
     trace = Panel(layers, _iterations(draws), Axis(LP if size == 1 else f"{LP}, mean of {size:,} draws"))
     return Drawing([trace, Panel(chain_densities(draws, lp, picked=lowest), Axis(LP), DENSITY)], height=240)
 

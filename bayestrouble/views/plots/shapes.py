@@ -8,8 +8,7 @@ import numpy as np
 from bayestrouble.arrays import Floats
 from bayestrouble.draws import Draws
 from bayestrouble.scales import Scale
-from bayestrouble.stats.marginals import POINTS, Shape, levels, shape
-from bayestrouble.views import palette
+from bayestrouble.stats.marginals import Shape, levels, shape
 from bayestrouble.views.figure import Axis, Layer, Line, Rule
 from bayestrouble.views.plots.chains import chain_lines
 
@@ -40,11 +39,9 @@ def chain_densities(
     """A curve for each chain. A chain that never moved is an upright line."""
     discrete = scale is Scale.LINEAR and levels(values) is not None
     shapes = [scaled_shape(chain, None, scale, discrete) for chain in values]
-    curves = np.full((2, len(shapes), POINTS), np.nan)
+    curves = np.full((2, len(shapes), max(2, *(len(found.x) for found in shapes))), np.nan)
     top = max(found.height.max(initial=0) for found in shapes) or 1.0
     for at, found in enumerate(shapes):
         curve = np.array([found.x[[0, 0]], [0, top]] if found.is_point else [found.x, found.height])
         curves[:, at, : curve.shape[1]] = curve
-    if len(shapes) > len(palette.CHAINS) and not discrete:
-        curves = curves[..., :: 1 if any(found.is_point for found in shapes) else 3]
     return chain_lines(draws, curves[0], curves[1], picked)

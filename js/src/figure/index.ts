@@ -5,7 +5,7 @@ import { asPng, asSvg, snapshot } from "./snapshot";
 
 interface Model {
   get(name: "legend"): Entry[];
-  get(name: "filename"): string;
+  get(name: "filename" | "note"): string;
   on(event: string, callback: () => void): void;
   off(event: string, callback: () => void): void;
 }
@@ -23,8 +23,10 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
     const button = document.createElement("button");
     button.textContent = format.toUpperCase();
     button.title = button.ariaLabel = `Save as ${format.toUpperCase()}`;
-    button.onclick = async () =>
-      download(await encode(snapshot(el.closest(".bt-chart")!)), `${model.get("filename")}.${format}`);
+    button.onclick = async () => {
+      const picture = snapshot(el.closest(".bt-chart") as Element, model.get("note"));
+      download(await encode(picture), `${model.get("filename")}.${format}`);
+    };
     buttons.append(button);
   }
   const showLegend = () => legend.replaceChildren(...model.get("legend").map(legendItem));

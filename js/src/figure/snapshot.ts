@@ -6,6 +6,7 @@ const PRINT_WIDTH = 2400; // Pixels: 8 inches at 300 dpi.
 const MOST_PIXELS = 16e6; // Safari's limit for a canvas.
 const MARGIN = 8;
 const LEGEND_LINE = 20;
+const NOTE_LINE = 16;
 const FONT = { "font-family": "Helvetica, Arial, sans-serif", "font-size": 12 };
 const PAINT = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "stroke-linejoin", "opacity"];
 const TYPE = ["font-size", "font-weight", "text-anchor", "dominant-baseline"];
@@ -38,7 +39,8 @@ function frozen(source: Element): SVGElement[] {
 function paint(target: Element, name: string, value: string): void {
   const translucent = /^rgba\((.*), ([\d.]+)\)$/.exec(value);
   if (translucent) target.setAttribute(`${name}-opacity`, translucent[2]);
-  if (!target.hasAttribute(name)) target.setAttribute(name, translucent ? `rgb(${translucent[1]})` : value.replaceAll("px", ""));
+  if (!target.hasAttribute(name))
+    target.setAttribute(name, translucent ? `rgb(${translucent[1]})` : value.replaceAll("px", ""));
 }
 
 /** XML cannot hold control characters, even escaped. */
@@ -46,26 +48,40 @@ function printable(text: string | null): string {
   return (text ?? "").replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, "\ufffd");
 }
 
-function legend(chart: Element, width: number): { parts: SVGElement[]; height: number } {
-  const pen = document.createElement("canvas").getContext("2d")!;
+function textWidth(text: string): number {
+  const pen = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
   pen.font = `${FONT["font-size"]}px ${FONT["font-family"]}`;
+  return pen.measureText(text).width;
+}
+
+function wrapped(note: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of note.match(/\S+/g) ?? []) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length && textWidth(longer) <= width) lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  return lines;
+}
+
+function legend(chart: Element, width: number): { parts: SVGElement[]; height: number } {
   const parts: SVGElement[] = [];
   let [x, y] = [0, 0];
   for (const item of chart.querySelectorAll(".bt-legend > span")) {
     const label = element("text", { x: SWATCH.width + 5, y: 10, fill: "#111" });
     label.textContent = printable(item.textContent);
-    const length = SWATCH.width + 5 + pen.measureText(label.textContent).width;
+    const length = SWATCH.width + 5 + textWidth(label.textContent);
     if (x && x + length > width) [x, y] = [0, y + LEGEND_LINE];
     const entry = element("g", { transform: `translate(${MARGIN + x},${MARGIN + y})` });
-    entry.append(...frozen(item.querySelector("path")!), label);
+    entry.append(...frozen(item.querySelector("path") as Element), label);
     parts.push(entry);
     x += length + 14;
   }
   return { parts, height: parts.length ? y + LEGEND_LINE : 0 };
 }
 
-export function snapshot(chart: Element): SVGElement {
-  const grid = chart.querySelector(".bt-panels")!;
+export function snapshot(chart: Element, note: string): SVGElement {
+  const grid = chart.querySelector(".bt-panels") as Element;
   const bounds = grid.getBoundingClientRect();
   // The page never paints between these two class changes, so a dark theme does not flash.
   chart.classList.add("bt-on-paper");
@@ -78,7 +94,14 @@ export function snapshot(chart: Element): SVGElement {
       for (const child of layer.children) placed.append(...frozen(child));
       parts.push(placed);
     }
-    const [width, height] = [bounds.width, bounds.height + top].map((side) => Math.ceil(side) + 2 * MARGIN);
+    let bottom = top + bounds.height;
+    for (const line of wrapped(note, bounds.width)) {
+      bottom += NOTE_LINE;
+      const text = element("text", { x: MARGIN, y: MARGIN + bottom - 4, fill: "#444" });
+      text.textContent = printable(line);
+      parts.push(text);
+    }
+    const [width, height] = [bounds.width, bottom].map((side) => Math.ceil(side) + 2 * MARGIN);
     const svg = element("svg", { width, height, viewBox: `0 0 ${width} ${height}`, ...FONT });
     svg.append(element("rect", { width, height, fill: "#fff" }), ...parts);
     return svg;
@@ -99,6 +122,6 @@ export async function asPng(svg: SVGElement): Promise<Blob> {
   await image.decode();
   const canvas = document.createElement("canvas");
   [canvas.width, canvas.height] = [Math.round(width * zoom), Math.round(height * zoom)];
-  canvas.getContext("2d")!.drawImage(image, 0, 0, canvas.width, canvas.height);
-  return new Promise((resolve) => canvas.toBlob((blob) => resolve(blob!), "image/png"));
+  canvas.getContext("2d")?.drawImage(image, 0, 0, canvas.width, canvas.height);
+  return new Promise((resolve) => canvas.toBlob((blob) => resolve(blob as Blob), "image/png"));
 }
