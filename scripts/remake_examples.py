@@ -1,6 +1,8 @@
 """Remake the shipped example fits: `python scripts/remake_examples.py [NAME ...]`.
 
 Each folder in bayestrouble/examples/fits/ holds a program. This script writes its data and draws beside it.
+It needs CmdStan, and on the PATH `jags` for exam_jags, `uv` for from_pymc and from_numpyro, and `Rscript` with brms
+for from_brms.
 """
 
 import argparse
@@ -31,15 +33,63 @@ class Recipe:
     seed: int = 1
     inits: list[Data] = field(default_factory=list)
     truth: Data = field(default_factory=dict)
+    libraries: tuple[str, ...] = ()  # What a Python program needs; uv installs them for the run.
 
 
 def recipes() -> dict[str, Recipe]:
     schools = {"J": 8, "y": [28, 8, -3, 7, -1, 1, 18, 12], "se": [15, 10, 16, 11, 9, 11, 10, 18]}
+    easy_task = {"J": 10, "n": 20, "k": [20, 20, 17, 20, 19, 20, 14, 20, 20, 18]}
+    exam = {"P": 15, "n": 40, "k": [21, 17, 21, 18, 22, 31, 31, 34, 34, 35, 35, 36, 39, 36, 35]}
     return {
         "funnel": Recipe(schools),
         "healthy": Recipe(schools, "adapt delta=0.95"),
         "toy_funnel": Recipe({"N": 8}),
         "toy_fixed": Recipe({"N": 8}),
+        "u_shaped": Recipe(easy_task),
+        "u_fixed": Recipe(easy_task),
+        "exam": Recipe(exam),
+        "exam_one_rate": Recipe(exam),
+        "exam_jags": Recipe(exam),
+        **faulty_recipes(),
+        "from_pymc": Recipe(schools, libraries=("pymc", "h5netcdf", "h5py")),
+        "from_numpyro": Recipe(schools, libraries=("numpyro", "arviz", "h5netcdf", "h5py")),
+        "from_brms": Recipe(schools),
+        "rl_flawed": bandit_recipe(),
+        "rl_fixed": bandit_recipe(),
+    }
+
+
+def bandit_recipe() -> Recipe:
+    rng = np.random.default_rng(1)
+    truth = {"beta": rng.gamma(5, 3 / 2, 30), "alpha": rng.beta(3, 6, 30), "phi": rng.beta(1.5, 10, 30)}
+    return Recipe(bandit.simulate(truth["beta"], truth["alpha"], truth["phi"], rng), "num_warmup=500", truth=truth)
+
+
+def faulty_recipes() -> dict[str, Recipe]:
+    """Fits with one fault each, for the quiz."""
+    rng = np.random.default_rng(2)
+    x, noise, second = rng.normal(size=(60, 2)).round(3), rng.normal(size=60).round(3), np.arange(60) % 2
+    line = {"N": 60, "x": x, "y": (2 + x @ [1, -0.5] + noise).round(3)}
+    near = [{"intercept": 2 + shift, "slope": [1 - shift, shift - 0.5], "sigma": 1} for shift in (-0.1, 0, 0.05, 0.1)]
+    times = (0.3 + rng.exponential(0.3 + 0.2 * second)).round(3)
+    return {
+        "label_switching": Recipe({"N": 60, "y": (np.where(np.arange(60) < 20, -3, 3) + noise).round(3)}, seed=2),
+        "ridge": Recipe({"N": 60, "condition": second + 1, "y": (5 + second + noise).round(3)}),
+        "cliff": Recipe({"N": 60, "rt": times, "hard": second}, inits=[{"delay": 0.1}] * 4),
+        "heavy_tails": Recipe({**line, "x": x * [1, 0]}),
+        "short_warmup": Recipe(
+            {**line, "y": (line["y"] + 150).round(3)},
+            "num_warmup=0 num_samples=500 adapt engaged=false algorithm=hmc engine=nuts max_depth=6 stepsize=0.04",
+            inits=[{"intercept": start, "slope": [0, 0], "sigma": 50} for start in (-100, 0, 300, 400)],
+        ),
+        "stuck_chain": Recipe(
+            line,
+            "num_warmup=200 adapt engaged=false algorithm=hmc stepsize=0.06",
+            inits=[*near[:2], {**near[2], "sigma": 0.01}, near[3]],
+        ),
+        "slow_mixing": Recipe(
+            line, "adapt engaged=false algorithm=hmc engine=nuts max_depth=3 stepsize=0.008", inits=near
+        ),
     }
 
 
@@ -72,6 +122,37 @@ def run_stan(folder: Path, recipe: Recipe, scratch: Path) -> None:
         (folder / f"{output}.gz").write_bytes(gzip.compress((scratch / output).read_bytes(), mtime=0))
 
 
+def run_jags(folder: Path, recipe: Recipe, scratch: Path) -> None:
+    def dump(data: Data) -> str:  # JAGS reads R's dump format.
+        spelt = {name: f"c({str(value)[1:-1]})" if isinstance(value, list) else value for name, value in data.items()}
+        return "".join(f'"{name}" <- {value}\n' for name, value in spelt.items())
+
+    shutil.copy(folder / "model.jags", scratch)
+    (scratch / "data.R").write_text(dump(recipe.data))
+    commands = ["model in model.jags", "data in data.R", f"compile, nchains({len(CHAINS)})"]
+    for chain in CHAINS:
+        start = {".RNG.name": '"base::Mersenne-Twister"', ".RNG.seed": recipe.seed + chain, "phi": 0.5 + chain / 10}
+        (scratch / f"init{chain}.R").write_text(dump(start))
+        commands.append(f"parameters in init{chain}.R, chain({chain})")
+    commands += ["initialize", "update 1000", "monitor phi", "monitor z", "update 1000", "coda *", "exit"]
+    (scratch / "run.cmd").write_text("\n".join(commands) + "\n")
+    subprocess.run(["jags", "run.cmd"], cwd=scratch, check=True, capture_output=True)
+    for name in ["CODAindex.txt", *(f"CODAchain{chain}.txt" for chain in CHAINS)]:
+        shutil.copy(scratch / name, folder)
+
+
+def run_script(folder: Path, recipe: Recipe, scratch: Path) -> None:
+    program = next(folder.glob("model.*"))
+    libraries = [f"--with={name}" for name in recipe.libraries]
+    runner = ["Rscript"] if program.suffix == ".R" else ["uv", "run", "--no-project", "--isolated", *libraries]
+    shutil.copy(folder / "data.json", scratch)
+    subprocess.run([*runner, str(program)], cwd=scratch, check=True)
+    shutil.copy(next(scratch.glob("fit.*")), folder)
+
+
+RUNNERS = {".stan": run_stan, ".jags": run_jags, ".py": run_script, ".R": run_script}
+
+
 def main() -> None:
     known = recipes()
     parser = argparse.ArgumentParser(description=__doc__)
@@ -84,7 +165,7 @@ def main() -> None:
         if recipe.truth:
             write_json(folder / "truth.json", recipe.truth)
         with tempfile.TemporaryDirectory() as scratch:
-            run_stan(folder, recipe, Path(scratch))
+            RUNNERS[next(folder.glob("model.*")).suffix](folder, recipe, Path(scratch))
         print(f"remade {name}", flush=True)
 
 

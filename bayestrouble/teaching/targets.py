@@ -12,7 +12,9 @@ from bayestrouble.arrays import Floats
 from bayestrouble.errors import InputError, unknown
 
 DEFAULT_LIMITS = (-4.0, 4.0)
-START_TRIES = 2_000
+START_ROUNDS = 20
+START_CANDIDATES = 100
+START_DEPTH = 6  # How far below the best candidate's log density a chain may start.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +54,14 @@ class Target:
         return np.array([self.at(point + nudge) - self.at(point - nudge) for nudge in np.diag(steps)]) / steps / 2
 
     def start(self, rng: np.random.Generator) -> Floats:
-        """A random point in the middle half of the frame, or failing that anywhere in it, where the density is not 0."""
+        """A random point of the frame: off the peak, so that warm-up shows, but not where a chain could never move."""
         low, high = np.array(self.limits).T
-        with np.errstate(all="ignore"):
-            for attempt in range(START_TRIES):
-                margin = (high - low) / 4 if attempt < START_TRIES // 10 else 0
-                point = rng.uniform(low + margin, high - margin)
-                if self.at(point) > -math.inf:
-                    return point
+        for _ in range(START_ROUNDS):
+            points = rng.uniform(low, high, (START_CANDIDATES, len(low)))
+            with np.errstate(all="ignore"):
+                heights = np.array([self.at(point) for point in points])
+            if heights.max() > -math.inf:
+                return points[np.argmax(heights >= heights.max() - START_DEPTH)]
         frame = " and ".join(
             f"{name} from {a:g} to {b:g}" for name, (a, b) in zip(self.names, self.limits, strict=True)
         )

@@ -1,0 +1,17 @@
+// Accuracy on an easy task. Once b falls below 1, the prior on theta is infinite at 1.
+data {
+  int<lower=1> J;                      // people
+  int<lower=1> n;                      // trials each
+  array[J] int<lower=0, upper=n> k;    // correct answers
+}
+parameters {
+  real<lower=0> a;
+  real<lower=0> b;
+  vector<lower=0, upper=1>[J] theta;
+}
+model {
+  a ~ gamma(1, 1);
+  b ~ gamma(1, 1);
+  theta ~ beta(a, b);
+  k ~ binomial(n, theta);
+}

@@ -1,0 +1,1 @@
+"""The classroom's widgets: the sampler playground, island hopping and the quiz."""

@@ -1,0 +1,190 @@
+"""The canvas that animates chains, and the buttons that step, play and pause them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import ipywidgets as widgets
+import numpy as np
+import traitlets
+
+from bayestrouble.arrays import Floats
+from bayestrouble.posterior import Posterior
+from bayestrouble.teaching.chains import Chains
+from bayestrouble.teaching.samplers import Transition
+from bayestrouble.views import palette
+from bayestrouble.views.base import View
+
+SPEEDS = (1, 3, 10, 100, 1000)  # Steps a second.
+SHORTEST_FRAME = 0.1  # Seconds. Faster speeds take several steps a frame.
+FAR = 1e4  # Frames away. A canvas draws lines to points much further off badly.
+_STATIC = files("bayestrouble").joinpath("static")
+
+
+class Stage(anywidget.AnyWidget):
+    _esm = _STATIC.joinpath("playground.js").read_text(encoding="utf-8")
+    _css = _STATIC.joinpath("views.css").read_text(encoding="utf-8")
+    scene: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
+    frame: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
+    playing = traitlets.Bool(False).tag(sync=True)
+
+
+class Player(View):
+    """Chains on a stage. Their draws are the ordinary posterior `post`, which any other view can follow."""
+
+    post: Posterior
+    chains: Chains
+
+    def __init__(self, speed: int) -> None:
+        super().__init__()
+        self._stage = Stage(layout=widgets.Layout(flex="3 1 380px", min_width="0"))
+        self._stage.on_msg(self.guarded(self._heard))
+        self._story = widgets.HTML(layout=widgets.Layout(min_height="88px"))
+        self._speed = widgets.SelectionSlider(
+            options=SPEEDS, value=speed, description="Steps/s", tooltip="Steps a second", layout=wide(), style=LABEL
+        )
+        self._play = self._button("Play", "Keep stepping, or pause", self._toggle)
+        buttons = [
+            self._button("Step", "Take one step", self._step),
+            self._play,
+            self._button("+1,000", "Take 1,000 steps at once", lambda: self.run(1000)),
+            self._button("Restart", "Throw the draws away and start again", self.restart),
+        ]
+        self._transport = widgets.VBox([widgets.HBox(buttons), self._speed])
+        self._tick = 0
+        self._publish_after = 0.0
+
+    def restart(self) -> None:
+        """Throw the draws away and start again."""
+        raise NotImplementedError
+
+    def run(self, steps: int) -> None:
+        """Take some steps at once."""
+        try:
+            self.chains.advance(steps)
+        finally:  # An interrupted run keeps its draws.
+            self._draw(animated=False)
+            self._publish()
+
+    def _begin(self, chains: Chains, scene: dict[str, Any]) -> None:
+        self.chains = chains
+        chains.run = replace(chains.run, running=True)  # Verdicts are provisional, and a warm-up cut stays in place.
+        colours = [palette.chain_colour(chain + 1) for chain in range(len(chains.positions))]
+        with self._stage.hold_sync():
+            self._stage.scene = {**scene, "colours": colours, "divergent": palette.DIVERGENT}
+            self._draw(animated=False)
+        if hasattr(self, "post"):
+            self._publish()
+        else:
+            self.post = Posterior(chains.draws())
+        self.post.show(list(self.post.draws.variables))
+        self.show_error(None)
+
+    def _place(self, points: Floats) -> Floats:
+        """Positions `(..., name)` as fractions `(..., 2)` of the frame."""
+        raise NotImplementedError
+
+    def _layers(self) -> dict[str, Any]:
+        """The frame's cloud, bars and marks."""
+        raise NotImplementedError
+
+    def _narration(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    def _clicked(self, at: Floats) -> None:
+        """A click on the picture, in fractions of the frame."""
+
+    def _button(self, text: str, tooltip: str, action: Any) -> widgets.Button:
+        button = widgets.Button(description=text, tooltip=tooltip, layout=widgets.Layout(width="auto", flex="1 1 0"))
+        button.on_click(self.guarded(lambda _: action()))
+        return button
+
+    def _set_playing(self, playing: bool) -> None:
+        self._stage.playing = playing
+        self._play.description = "Pause" if playing else "Play"
+
+    def _toggle(self) -> None:
+        self._set_playing(not self._stage.playing)
+        self._publish()
+
+    def _step(self) -> None:
+        self._set_playing(False)
+        self.chains.advance()
+        self._draw(animated=True, seconds=1.0)
+        self._publish()
+
+    def _heard(self, _stage: Stage, message: dict[str, Any], _buffers: Any) -> None:
+        if "clicked" in message:
+            self._clicked(np.array(message["clicked"]))
+        elif self._stage.playing and message["shown"] == self._tick:  # Two copies of the view both ask.
+            try:
+                self._play_frame()
+            except Exception:
+                self._toggle()
+                raise
+
+    def _play_frame(self) -> None:
+        seconds = max(1 / self._speed.value, SHORTEST_FRAME)
+        deadline = time.monotonic() + SHORTEST_FRAME
+        for _ in range(round(seconds * self._speed.value)):
+            self.chains.advance()
+            if time.monotonic() > deadline:  # A slow density must not keep Pause waiting.
+                break
+        self._draw(animated=seconds > SHORTEST_FRAME, seconds=seconds)
+        if time.monotonic() > self._publish_after:
+            self._publish()
+
+    def _publish(self) -> None:
+        began = time.monotonic()
+        self.post.replace(self.chains.draws(), None)
+        # However long the checks and other views take, they leave the animation most of the time.
+        self._publish_after = time.monotonic() + max(0.3, 3 * (time.monotonic() - began))
+
+    def _draw(self, *, animated: bool, seconds: float = SHORTEST_FRAME) -> None:
+        self._tick += 1
+        moves = self.chains.latest or [Transition(start, start, True, []) for start in self.chains.positions]
+        self._stage.frame = {
+            "tick": self._tick,
+            "draws": self.chains.n_draws,
+            "seconds": seconds,
+            "animated": animated,
+            "moves": [self._move(move) for move in moves],
+            **{"cloud": b"", "bars": [], "marks": [], **self._layers()},
+        }
+        lines = "".join(f"<div>{escape(line)}</div>" for line in self._narration())
+        self._story.value = f'<div class="bt-callout" style="display:grid;gap:6px">{lines}</div>'
+
+    def _move(self, move: Transition) -> dict[str, Any]:
+        points = np.array([move.proposal, move.position, *(end for segment in move.path for end in segment)])
+        with np.errstate(all="ignore"):
+            placed = np.clip(np.nan_to_num(self._place(points)), -1e300, 1e300)
+        placed = (placed / np.maximum(np.abs(placed).max(axis=1, keepdims=True) / FAR, 1)).round(4)
+        return {
+            "proposal": placed[0].tolist(),
+            "position": placed[1].tolist(),
+            "path": placed[2:].reshape(-1, 2, 2).tolist(),
+            "accepted": bool(move.accepted),
+            "divergent": move.divergent,
+        }
+
+    def _beside(self, *controls: widgets.Widget) -> widgets.Widget:
+        side = widgets.Layout(flex="1 1 290px", min_width="0", max_width="420px")
+        panel = widgets.VBox([*controls, self._transport, self._story], layout=side)
+        return widgets.Box([self._stage, panel], layout=widgets.Layout(flex_flow="row wrap"))
+
+
+LABEL = {"description_width": "68px"}
+
+
+def wide() -> widgets.Layout:
+    return widgets.Layout(width="auto")
+
+
+def axis(label: str, limits: Sequence[float], *, whole: bool = False) -> dict[str, Any]:
+    return {"label": label, "limits": [float(end) for end in limits], "whole": whole}
