@@ -9,15 +9,13 @@ import numpy as np
 from bayestrouble.diagnosis.findings import Cause, Diagnosis, Kind, Remedy
 from bayestrouble.diagnosis.signs import boundary, drift, funnel, modes, residual, ridge, stuck, tails
 from bayestrouble.diagnosis.signs.sign import Sign
-from bayestrouble.diagnosis.survey import Survey
+from bayestrouble.diagnosis.survey import FEWEST_DRAWS, Survey
 from bayestrouble.diagnosis.verdict import Check, Status
 
 if TYPE_CHECKING:
     from bayestrouble.diagnosis.assessment import Assessment
 
 __all__ = ["Cause", "Diagnosis", "Kind", "Remedy", "diagnose"]
-
-FEWEST_DRAWS = 20
 
 
 def diagnose(assessment: Assessment) -> Diagnosis:
@@ -39,30 +37,36 @@ def diagnose(assessment: Assessment) -> Diagnosis:
 
 
 def _causes(survey: Survey, check: Check, text: str) -> list[Cause]:
-    if overflowed := drift.overflow(survey):
-        return [overflowed.cause]
     standstill = stuck.standstill(survey)
-    frozen = [] if standstill is None else np.flatnonzero(standstill.length >= survey.n_draws / 2)
-    if standstill is not None and len(frozen):
-        # Frozen chains distort every other measure, so a second cause is looked for in the rest.
-        causes = [stuck.sign(survey, standstill).cause]
-        if len(frozen) < survey.n_chains and len(rest := survey.without(frozen)):
-            causes += [sign.cause for sign in _faults(rest, text) if rest.n_divergent or rest.failing.any()]
-        return causes
-
-    signs = _faults(survey, text)
-    if standstill is not None:
-        # A freeze in a funnel's neck, at a bound or in a tail is a symptom. With no such fault, it is the cause.
-        long = standstill.length.max() >= stuck.LONG_SHARE * survey.n_draws
-        at = sum(sign.cause.kind is not Kind.BOUNDARY or not long for sign in signs)
-        if long or not signs:
-            signs.insert(at, stuck.sign(survey, standstill))
+    if overflowed := drift.overflow(survey, frozen=standstill is not None):
+        running = drift.runaway(survey, np.ones(len(survey), bool))  # The huge one may be its exponential.
+        return [running.cause if running else overflowed]
+    signs = _faults(survey, text) if standstill is None else _with_freeze(survey, standstill, text)
     causes = [sign.cause for sign in signs]
     if not signs and survey.failing.any() and (not survey.n_divergent or survey.excess[0] > 5):
         causes.append(residual.autocorrelation(survey, survey.failing))
     if not signs and survey.n_divergent:
         causes.append(residual.unclear(survey, check))
     return causes
+
+
+def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> list[Sign]:
+    """A freeze is a symptom if a fault that traps chains shows without it, and otherwise the cause."""
+    freeze, shares = stuck.sign(survey, standstill), standstill.length / survey.n_draws
+    long = np.flatnonzero(shares >= stuck.LONG_SHARE)
+    if not long.size:
+        signs = _faults(survey, text)
+        weak = all(sign.cause.kind is Kind.BOUNDARY for sign in signs) and survey.divergent.mean() < 0.15
+        return [freeze, *signs] if weak and not (signs and survey.piled.any()) else signs
+    # Frozen draws distort every measure, so other faults are looked for in the other chains.
+    rest = survey.without(long) if len(long) < survey.n_chains else None
+    if rest is not None and len(rest):
+        signs = _faults(rest, text) if rest.n_divergent or rest.failing.any() else []
+    else:
+        signs = _faults(survey, text) if shares.max() < 0.5 else []
+    traps = (Kind.FUNNEL, Kind.HEAVY_TAILS, Kind.NONIDENTIFIED, Kind.MULTIMODAL)
+    trapping = bool(signs) and (signs[0].cause.kind in traps or survey.piled.any())
+    return [*signs, freeze] if trapping and shares.max() < 0.5 else [freeze, *signs]
 
 
 def _faults(survey: Survey, text: str) -> list[Sign]:
@@ -76,13 +80,17 @@ def _faults(survey: Survey, text: str) -> list[Sign]:
             signs.append(sign)
             open_rows, divergences = open_rows & ~sign.explains, divergences and not sign.divergences
 
-    if arriving := drift.unfinished_warmup(survey):
-        return [arriving]  # Draws on their way to the posterior say nothing of its shape.
-    found(modes.sign(survey, open_rows))
+    arriving = drift.unfinished_warmup(survey)
+    found(modes.separate(survey, open_rows, lasting=arriving is not None))
+    if arriving:
+        return [*signs, arriving]  # Draws on their way to the posterior say little of its shape.
     found(funnel.sign(survey, open_rows, text))
     found(ridge.sign(survey, open_rows))
+    found(modes.disagreeing(survey, open_rows))
     found(drift.runaway(survey, open_rows))
     signs.sort(key=lambda sign: -survey.excess[sign.explains].max())
     found(tails.sign(survey, open_rows, divergences))
     found(boundary.sign(survey, open_rows, divergences))
+    if not signs:
+        found(drift.still_moving(survey))
     return signs

@@ -18,6 +18,7 @@ from bayestrouble.stats.blocks import in_blocks
 from bayestrouble.stats.ranks import normal_scores, pooled, quantile, scores_and_order
 from bayestrouble.stats.summary import COLUMNS, EXTREMES, summarise
 
+FEWEST_DRAWS = 20  # In a chain, for any pattern to show.
 PANEL = 48  # Work that compares parameters with one another is done among this many.
 SCREENED_DRAWS = 1000
 SAMPLED_STEPS = 4000

@@ -52,6 +52,15 @@ def directedness(values: Floats) -> Floats:
     return (np.abs(values[..., 1:] - values[..., :1]) / np.maximum(walked, np.finfo(float).tiny)).max(axis=-1)
 
 
+def trend(values: Floats) -> tuple[Floats, Floats]:
+    """Each chain's rise along a fitted line, in sds about that line, and its mobility about the line."""
+    time = np.linspace(-0.5, 0.5, values.shape[-1])
+    centred = values - values.mean(axis=-1, keepdims=True)
+    rise = np.einsum("...i,i", centred, time) / (time**2).sum()
+    left = centred - rise[..., None] * time
+    return rise / left.std(axis=-1), mobility(left[..., None, :])
+
+
 def head_start(values: Floats) -> Floats:
     """How far each chain began outside the range of all the chains' second halves, in widths of that range."""
     late = values[..., values.shape[-1] // 2 :]
@@ -66,7 +75,8 @@ class Split:
     upper: Bools
     separation: float  # The gap between the two means, over the sum of the two sds. A normal gives 1.3.
     crossings: int
-    mobility: float  # Within a chain and a side, as `mobility` measures it.
+    mobility: float  # Within a chain, on the side where that is lower.
+    valley: float  # The draws in the middle fifth of that gap, over those on the smaller side.
 
 
 def best_split(values: Floats, ordered: Floats) -> Split:
@@ -86,6 +96,9 @@ def best_split(values: Floats, ordered: Floats) -> Split:
     squares = (scaled - means[group].reshape(values.shape)) ** 2
     spread = np.sqrt(squares[upper].mean()) + np.sqrt(squares[~upper].mean())
     crossed = upper[:, 1:] != upper[:, :-1]
-    within = np.where(crossed, 0, np.diff(scaled) ** 2).mean(axis=1) / (2 * squares.mean(axis=1))
-    separation = (scaled[upper].mean() - scaled[~upper].mean()) / spread
-    return Split(upper, float(separation), int(crossed.sum()), float(np.median(np.nan_to_num(within))))
+    moves = np.where(crossed, 0, np.diff(scaled) ** 2)
+    within = min(moves[side[:, 1:]].sum() / (2 * squares[side].sum()) for side in (upper, ~upper))
+    low, high = scaled[~upper].mean(), scaled[upper].mean()
+    between = np.count_nonzero(np.abs(scaled - (low + high) / 2) < (high - low) / 10)
+    valley = between / min(upper.sum(), (~upper).sum())
+    return Split(upper, float((high - low) / spread), int(crossed.sum()), float(within), float(valley))

@@ -6,10 +6,11 @@ from bayestrouble.arrays import Bools, Floats
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import Sign, chains_named, joined, marked, mixing, number, sampled, shown
 from bayestrouble.diagnosis.survey import Survey, descending
+from bayestrouble.draws import STEP_SIZE
 from bayestrouble.scales import Scale
 from bayestrouble.selection import ITERATION, Bounds, Focus, Interval, Selection
-from bayestrouble.stats.convergence import ess_bulk
-from bayestrouble.stats.traces import directedness, head_start, standardised
+from bayestrouble.stats.convergence import ess_bulk, rhat
+from bayestrouble.stats.traces import directedness, head_start, standardised, trend
 
 EXAMINED = 12
 DIRECTED = 5.5
@@ -17,7 +18,9 @@ HEAD_START = 0.6
 CLIMB = 8  # Units of log density. A stationary chain of a small model ranges over about this much.
 WANDERING_RHAT = 1.05
 FLAT = 0.03  # The variance of the log density that a parameter accounts for. A normal one accounts for 0.5.
-OVERFLOWING = 1e100
+OVERFLOWING = 1e50
+IMPRECISE = 1e10  # Large enough to break a gradient, which shows as a step size that has collapsed.
+COLLAPSED_STEP = 1e-6
 
 
 def travelling(values: Floats) -> Bools:
@@ -26,34 +29,66 @@ def travelling(values: Floats) -> Bools:
     return (directedness(scaled) > DIRECTED) | (head_start(scaled) > HEAD_START)
 
 
+def trending(values: Floats) -> Bools:
+    """Which chains mix well about a level that itself moves."""
+    rise, about_line = trend(standardised(values))
+    # The rise's standard error, for noise that is a first-order autoregression.
+    error = np.sqrt(12 * (2 - about_line) / about_line / values.shape[-1])
+    return (about_line > 0.3) & (np.abs(rise) > np.maximum(6 * error, 0.7))
+
+
 def unfinished_warmup(survey: Survey) -> Sign | None:
+    """Chains that begin far from where they end."""
     rows = np.flatnonzero(survey.continuous)[:EXAMINED]
-    half, lp = survey.n_draws // 2, survey.lp
+    lp, tenth = survey.lp, survey.n_draws // 10
     if not rows.size:
         return None
     if lp is None:
         chains = travelling(survey.values[rows]).any(axis=0)
     else:
-        late = lp[:, half:]
+        late = lp[:, survey.n_draws // 2 :]
         chains = late.mean(axis=1) - lp[:, 0] > CLIMB
         if chains.any():
             far_below = lp[:, 0] < np.median(late.min(axis=1) - 2 * late.std(axis=1))
             chains &= far_below | (directedness(standardised(survey.values[rows])) > DIRECTED).any(axis=0)
-    if not chains.any():
-        return None
+        # A smaller climb counts when every chain makes it, and the more chains the smaller.
+        climbs = lp[:, -tenth:].mean(axis=1) - lp[:, :tenth].mean(axis=1)
+        chains |= (climbs > np.maximum(2, late.std(axis=1) * max(7 / survey.n_chains, 1))).all()
+    return _warmup(survey, chains, lp) if chains.any() else None
 
+
+def still_moving(survey: Survey) -> Sign | None:
+    """Weaker signs of the same, for when nothing else explains a failure: a steady trend, or a chain left behind."""
+    rows = np.flatnonzero(survey.continuous & survey.failing)
+    if not rows.size:
+        return None
+    if survey.lp is not None:
+        behind = survey.lp.max(axis=1) < np.median(survey.lp.min(axis=1)) - CLIMB
+        if behind.any():
+            return _warmup(survey, behind, survey.lp)
+    values = survey.values[rows[0]]
+    chains = trending(values)
+    # One excursion in one chain can look like a trend. The others then have slow spells of their own.
+    if chains.mean() > 0.5 or (chains.any() and rhat(values[~chains]) < 1.02):
+        return _warmup(survey, chains, None)
+    return None
+
+
+def _warmup(survey: Survey, chains: Bools, lp: Floats | None) -> Sign:
+    half = survey.n_draws // 2
     scaled = standardised(survey.values)
-    settled = scaled[..., half:]
-    journeys = np.abs(scaled[..., 0] - settled.mean(axis=2)) / np.median(settled.std(axis=2), axis=1, keepdims=True)
+    later = scaled[..., half:]
+    goal = np.median(later.mean(axis=2), axis=1, keepdims=True)
+    journeys = np.abs(scaled[..., 0] - goal) / np.median(later.std(axis=2), axis=1, keepdims=True)
     journeys = np.nan_to_num(journeys * chains)
     distance = journeys.max(axis=1)
     blamed = descending(distance, survey.continuous & (distance >= min(3, distance[survey.continuous].max())))
     row, chain = blamed[0], int(journeys[blamed[0]].argmax())
     guide = scaled[row] if lp is None else lp
     end = guide[:, -max(survey.n_draws // 10, 2) :]
-    near = np.abs(guide - end.mean(axis=1, keepdims=True)) <= 2 * end.std(axis=1, keepdims=True)
-    arrival = int(near.argmax(axis=1)[chains].max())
-    arrived = arrival < 0.75 * survey.n_draws
+    near = np.abs(guide - np.median(end.mean(axis=1))) <= 2 * np.median(end.std(axis=1))
+    arrival = int(np.where(near.any(axis=1), near.argmax(axis=1), survey.n_draws)[chains].max())
+    arrived = arrival < 0.6 * survey.n_draws
 
     names, trace = survey.named(blamed), survey.values[row, chain]
     step = abs(trace[-1] - trace[0])
@@ -62,7 +97,8 @@ def unfinished_warmup(survey: Survey) -> Sign | None:
         f"{number(trace[-1], step)}"
     )
     if lp is not None:
-        evidence += f", while the log density climbs by {number(lp[chain, half:].mean() - lp[chain, 0])}"
+        below = np.median(lp[:, half:]) - lp[chain, 0]
+        evidence += f". Its first log density is {number(below)} below the later draws'" * bool(below > 0)
     evidence += f". The early draws of {chains_named(survey, np.flatnonzero(chains))} still show the starting values"
     evidence += (
         f", until about iteration {survey.draws.first_draw + max(arrival, 1):,}. The chains then settle, so warm-up "
@@ -83,14 +119,15 @@ def unfinished_warmup(survey: Survey) -> Sign | None:
     return Sign(Cause(Kind.DRIFT, title, names, evidence, remedies, focus), np.ones(len(survey), bool), True)
 
 
-def overflow(survey: Survey) -> Sign | None:
-    """A runaway that got to the end of floating point, where chains freeze or bounce off the limit."""
-    huge = np.maximum(np.abs(survey.quantile(0.25)), np.abs(survey.quantile(0.75))) > OVERFLOWING
+def overflow(survey: Survey, frozen: bool) -> Cause | None:
+    """A runaway that got to where floating point fails, so that chains freeze or bounce off the limit."""
+    sizes, medians = survey.draws.sampler.get(STEP_SIZE), survey.columns["median"]
+    collapsed = frozen and sizes is not None and np.median(sizes) < COLLAPSED_STEP
+    huge = np.abs(medians) > (IMPRECISE if collapsed else OVERFLOWING)
     if not huge.any():
         return None
-    rows = list(descending(-np.abs(survey.quantile(0.5)), huge))
-    clue = "That is beyond any real quantity, and only the limits of floating point stop it."
-    return Sign(_improper(survey, rows, clue), np.ones(len(survey), bool), True)
+    rows = list(descending(-np.abs(medians), huge))
+    return _improper(survey, rows, "Nothing stops it but the limits of floating point.")
 
 
 def runaway(survey: Survey, open_rows: Bools) -> Sign | None:
@@ -106,10 +143,11 @@ def runaway(survey: Survey, open_rows: Bools) -> Sign | None:
         found = unevenness > 30
     else:
         if (of_lp := float(ess_bulk(lp))) > 25 * survey.n_chains or lp.var() < 10 * FLAT:
-            allowed = FLAT + min(10 / of_lp, 0.03) * lp.var()
+            allowed = FLAT + min(10 / of_lp, 0.02) * lp.var()
             flat = np.array([_variance_explained(lp, survey.scores[row]) < allowed for row in rows])
         alone = survey.mobility.max() > 0.3 and survey.mobility.max() > 10 * survey.mobility[rows[0]]
-        found = (flat & (alone | (unevenness > 2))) | (unevenness > 1e4)
+        alone &= (unevenness > 1.3) | (of_lp > 100 * survey.n_chains)
+        found = (flat & (alone | (unevenness > 2))) | ((unevenness > 1e4) & (survey.piled[rows] <= 0))
     if not found.any():
         return None
     at = int(found.argmax())

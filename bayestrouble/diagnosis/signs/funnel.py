@@ -113,20 +113,35 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
     large = np.abs(squeezes) > np.log(SQUEEZED)
     neck = -1 if squeezes[large].sum() > 0 else 1
     members = descending(-neck * squeezes, large & (neck * squeezes < 0))
-    total = float(np.abs(squeezes[members]).sum())
     shift = neck * survey.divergent_shift[row]
     episodes = np.count_nonzero(survey.divergent[:, 1:] & ~survey.divergent[:, :-1])
-    diverges = shift > 0.3 and shift * np.sqrt(max(episodes, 1)) > 1.5
+    diverges = shift > (0.3 if np.abs(squeezes).max() < np.log(3) else 0.12) and shift * np.sqrt(max(episodes, 1)) > 1.5
     if survey.with_energy is None:
         tied = 0.0
         pointed = diverges or (survey.failing[row] and len(members) > 1 and survey.excess[row] >= survey.excess[0] / 3)
     else:
         tied = -neck * survey.with_energy[row]  # Squeezed parameters have a high density, so a neck has low energy.
         pointed = (diverges and tied > -0.1) or (tied > 0.5 and (len(members) > 1 or survey.n_divergent > 0))
-    if not pointed or total < np.log(2.5):
+    if not pointed:
+        return None
+    members = members[_narrowing(survey, row, neck, members) > SQUEEZED]
+    if (total := float(np.abs(squeezes[members]).sum())) < np.log(2.5):
         return None
     squeeze = float(np.exp(np.median(np.abs(squeezes[members]))))
     return Funnel(row, neck, members, squeeze, np.sqrt(total) * (0.2 + max(tied, 0) + max(shift, 0) / 2))
+
+
+def _narrowing(survey: Survey, row: int, neck: int, members: Ints) -> Floats:
+    """How many times narrower each member is in the neck, alone or about its closest partner there.
+
+    Moves also shrink beside a cliff, where paths end early. Only in a funnel does the posterior itself narrow.
+    """
+    scores = survey.stepped[0]
+    inner, outer = (np.cov(scores[:, side * scores[row] > END_SCORE]) for side in (neck, -neck))
+    left_inner, left_outer = (np.diag(c)[members, None] - c[members] ** 2 / np.diag(c) for c in (inner, outer))
+    partners = left_outer > 0.01 * np.diag(outer)[members, None]  # Not the member itself, or a transform of it.
+    about_partner = np.nan_to_num(np.where(partners, left_outer / left_inner, 0)).max(axis=1)
+    return np.sqrt(np.maximum(np.diag(outer)[members] / np.diag(inner)[members], about_partner))
 
 
 def _effects(survey: Survey, funnel: Funnel) -> list[int]:

@@ -19,11 +19,14 @@ from bayestrouble.diagnosis.signs.sign import (
 )
 from bayestrouble.diagnosis.survey import Survey, variable_of
 from bayestrouble.selection import Focus, Selection
-from bayestrouble.stats.traces import Split, best_split
+from bayestrouble.stats.convergence import ess_bulk
+from bayestrouble.stats.traces import Split, best_split, standardised
 
 EXAMINED = 10
 SEPARATED = 2.2  # A flat density, cut in two, gives 1.7.
+VALLEY = 0.15  # A flat density gives 0.2, and a normal 0.25.
 SETTLED = 40  # Draws times mobility. A random walk gives about 3, whatever its length.
+SETTLED_ESS = 25
 MOST_CROSSINGS = 0.1  # Of the steps. A sampler that hops more often than this has no trouble with the gap.
 
 
@@ -31,47 +34,67 @@ def is_bimodal(split: Split) -> bool:
     n_draws, share = split.upper.shape[1], split.upper.mean()
     return (
         split.separation > SEPARATED
+        and split.valley < VALLEY
         and split.mobility > min(SETTLED / n_draws, 0.4)
         and split.crossings < MOST_CROSSINGS * split.upper.size * 4 * share * (1 - share)
         and 0.005 < share < 0.995
     )
 
 
-def sign(survey: Survey, open_rows: Bools) -> Sign | None:
-    suspects = open_rows & survey.failing & survey.continuous & (survey.piled == 0) & (survey.mobility < 0.6)
-    splits = {
-        int(row): best_split(survey.values[row], survey.ordered[row]) for row in np.flatnonzero(suspects)[:EXAMINED]
-    }
-    rows = sorted(
-        (row for row in splits if is_bimodal(splits[row])), key=lambda row: -np.float32(splits[row].separation)
-    )
-    if not rows:
-        # An indicator that each chain holds at a different value, while everything else moves freely.
-        held = np.flatnonzero(open_rows & ~survey.continuous & (survey.rhat > 1.5) & (survey.mobility < 0.02))
-        if not held.size or survey.mobility.max() < 0.2:
-            return None
-        rows = list(held)
-        splits = {rows[0]: best_split(survey.values[rows[0]], survey.ordered[rows[0]])}
+def settled(values: Floats) -> bool:
+    """Whether every chain of `(chain, draw)` values, taken alone, mixes. One that never moves does."""
+    alone = np.nan_to_num(ess_bulk(values[:, None]), nan=np.inf)
+    return bool(alone.min() > SETTLED_ESS / 3 and np.median(alone) > SETTLED_ESS)
 
-    row, split = rows[0], splits[rows[0]]
-    sides = (survey.values[:, ~split.upper], survey.values[:, split.upper])
-    if not split.crossings:  # With more than two modes, one chain a side keeps them from being averaged.
-        sides = (survey.values[:, split.upper[:, 0].argmin()], survey.values[:, split.upper[:, 0].argmax()])
+
+def disagree(values: Floats) -> bool:
+    """Whether chains that each mix well have different means, though their draws may overlap."""
+    scaled = standardised(values)
+    noise = np.sqrt(scaled.var(axis=1).mean())
+    return bool(np.ptp(scaled.mean(axis=1)) > noise * max(1, 20 / np.sqrt(values.shape[1]))) and settled(values)
+
+
+def separate(survey: Survey, open_rows: Bools, lasting: bool = False) -> Sign | None:
+    """Modes with a valley between them. With `lasting`, only those that chains still occupy as the run ends."""
+    suspects = np.flatnonzero(open_rows & survey.failing & survey.continuous & (survey.piled == 0))[:EXAMINED]
+    splits = {int(row): best_split(survey.values[row], survey.ordered[row]) for row in suspects}
+    rows = [
+        row for row in splits if is_bimodal(splits[row]) and (not lasting or 0 < splits[row].upper[:, -1].mean() < 1)
+    ]
+    rows.sort(key=lambda row: -np.float32(splits[row].separation))
+    return _sign(survey, rows, splits[rows[0]].upper) if rows else None
+
+
+def disagreeing(survey: Survey, open_rows: Bools) -> Sign | None:
+    """Modes that overlap or are skewed, or an indicator that each chain holds at its own value."""
+    suspects = np.flatnonzero(open_rows & (survey.rhat > 1.05))[:2]
+    rows = [int(row) for row in suspects if disagree(survey.values[row])]
+    if not rows:
+        return None
+    means = survey.scores[rows[0]].mean(axis=1, keepdims=True)
+    return _sign(survey, rows, np.broadcast_to(means > (means.min() + means.max()) / 2, survey.draws.shape))
+
+
+def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:
+    row, crossings = rows[0], int(np.count_nonzero(np.diff(in_upper)))
+    sides = (survey.values[:, ~in_upper], survey.values[:, in_upper])
+    if not crossings:  # With more than two modes, one chain a side keeps them from being averaged.
+        sides = (survey.values[:, in_upper[:, 0].argmin()], survey.values[:, in_upper[:, 0].argmax()])
     (low, lower, low_top), (high, upper, high_top) = (np.quantile(side, [0.16, 0.5, 0.84], axis=1) for side in sides)
     blur = (low_top - low + high_top - high) / 4
     moved = np.abs(upper - lower) > 2 * blur
-    names = survey.named([*rows, *np.flatnonzero(moved & survey.failing)])
+    names = survey.named([*rows, *np.flatnonzero(moved & survey.failing), *np.flatnonzero(survey.rhat > 1.2)])
     swapped = _swapped(lower, upper, blur, [*rows, *np.flatnonzero(moved)])
     mirrored = moved & (np.abs(upper + lower) < np.minimum(blur, np.abs(upper - lower) / 8))
     flipped = mirrored[row] and mirrored.sum() >= 0.8 * moved.sum()
     flipped = flipped and not (swapped and marked(survey, np.ravel(swapped))[moved].all())
 
     gap = upper[row] - lower[row]
-    evidence = f"{names[0]} is near {number(lower[row], gap)} or near {number(upper[row], gap)}, and seldom between. "
-    if split.crossings:
-        evidence += f"The chains cross only {split.crossings:,} time{'s' * (split.crossings > 1)} in all, "
+    evidence = f"{names[0]} is near {number(lower[row], gap)} or near {number(upper[row], gap)}. "
+    if crossings:
+        evidence += f"The chains cross only {crossings:,} time{'s' * (crossings > 1)} in all, "
     else:
-        below, above = (chains_named(survey, np.flatnonzero(split.upper[:, 0] == side)) for side in (False, True))
+        below, above = (chains_named(survey, np.flatnonzero(in_upper[:, 0] == side)) for side in (False, True))
         evidence += f"The lower holds {below} and the upper {above}. No chain crosses, "
     evidence += f"so the modes' weights are unknown ({mixing(survey, row)}), though each is explored well. "
     if flipped:
@@ -86,13 +109,13 @@ def sign(survey: Survey, open_rows: Bools) -> Sign | None:
         remedies = _for_labels(survey, first, second)
     else:
         title = f"Separate modes in {joined(names, 2)}"
-        evidence += _heights(survey, split)
+        evidence += _heights(survey, in_upper)
         remedies = _for_modes(names[0])
     pair = [survey.labels[at] for at in swapped[0]] if swapped and not flipped else []
     focus = Focus(shown(survey, [*pair, *names][:3]), {}, Selection(), by_chain=True)
-    explains = moved | marked(survey, rows) | (np.abs(survey.correlation(split.upper.astype(float))) > 0.2)
+    explains = moved | marked(survey, rows) | (np.abs(survey.correlation(in_upper.astype(float))) > 0.2)
     explains |= survey.rhat > 1.1
-    divergent_side = max(survey.share_divergent(split.upper), survey.share_divergent(~split.upper))
+    divergent_side = max(survey.share_divergent(in_upper), survey.share_divergent(~in_upper))
     return Sign(Cause(Kind.MULTIMODAL, title, names, evidence.strip(), remedies, focus), explains, divergent_side > 0.9)
 
 
@@ -108,10 +131,10 @@ def _swapped(lower: Floats, upper: Floats, blur: Floats, rows: list[int]) -> lis
     return [(one, other) for one, other in combinations(movers, 2) if takes(one, other) or takes(other, one)]
 
 
-def _heights(survey: Survey, split: Split) -> str:
+def _heights(survey: Survey, in_upper: Bools) -> str:
     if survey.lp is None:
         return ""
-    gap = survey.lp[split.upper].mean() - survey.lp[~split.upper].mean()
+    gap = survey.lp[in_upper].mean() - survey.lp[~in_upper].mean()
     if abs(gap) < 2:
         return "The log density is about the same in both."
     return f"The log density is {number(abs(gap))} higher in the {'upper' if gap > 0 else 'lower'} one."

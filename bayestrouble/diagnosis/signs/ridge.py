@@ -127,7 +127,7 @@ def _ridge(survey: Survey, spaces: list[Space], target: int, failed: bool) -> Ri
     for space in spaces:
         best = None
         for relation in relations(space.correlation, target, space.rounding):
-            if best is not None and relation.width > best.width / 3:
+            if best is not None and (best.width < THIN / 4 or relation.width > best.width / 3):
                 break
             if relation.width < THIN_IF_COSTLY and _felt(survey, spaces, space, relation, failed):
                 best = relation
@@ -153,6 +153,16 @@ def _felt(survey: Survey, spaces: list[Space], space: Space, relation: Relation,
         return False
     if not (across > 0.1 and across > (1.2 if costly else 4) * along) and (failed or not costly):
         return False
+    offsets = relation.weights @ space.before[members]
+    if np.median(np.abs(offsets - np.median(offsets))) < 0.05 * offsets.std():
+        return False  # Exact but for a few draws: a sum with a term that is almost always nothing.
+    if survey.lp is not None:
+        # The log density falls by half the squared offset from a ridge's crest. Over a plateau it does not.
+        lp = survey.lp.ravel()
+        rise = lp[survey.steps + 1] - lp[survey.steps]
+        farther = ((offsets + relation.weights @ space.moves[members]) ** 2 - offsets**2) / offsets.var()
+        if (rise @ farther - 3 * np.sqrt(rise**2 @ farther**2)) / (farther @ farther) > -0.03:
+            return False
     for other in spaces:  # A definition on one scale is merely close on the others.
         block = other.correlation[np.ix_(members, members)]
         if other is not space and block.diagonal().all() and (other.scale is not Scale.RANK or along > 0.01):
@@ -273,6 +283,8 @@ def _inverted_scale(survey: Survey, spaces: list[Space], along: Bools) -> int | 
     for scale in descending(skew, slow & (skew > 1.15))[:EXAMINED]:
         tied = np.abs(ranked[scale])
         effects = descending(tied, slow & (tied > 0.3) & (tied < 0.9999) & (np.arange(len(survey)) != scale))
+        if (np.abs(linear[scale, effects]) > 0.995).any():
+            continue  # A factor shared by many parameters, not a scale that stands alone.
         if len(effects) < 3 or len(set(np.sign(ranked[scale, effects]))) < 2:
             continue
         # The effects' common direction bends against the scale, and its inverse does not.

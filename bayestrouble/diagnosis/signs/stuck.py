@@ -28,15 +28,18 @@ class Standstill:
     creeping: bool = False
 
 
-def frozen_runs(values: Floats) -> tuple[Ints, Ints]:
-    """For `(row, chain, draw)` values, the start and length of each chain's longest freeze, if it is a real one."""
+def frozen_runs(values: Floats, rejects: bool = True) -> tuple[Ints, Ints]:
+    """For `(row, chain, draw)` values, the start and length of each chain's longest freeze, if it is a real one.
+
+    `rejects` says whether the sampler may turn down most proposals when all is well, as Metropolis does.
+    """
     n_chains, n_draws = values.shape[1:]
     repeats = values[..., 1:] == values[..., :-1]
     start, length = longest_runs(repeats)
     length = length + 1
     for row in np.flatnonzero(length.max(axis=1) >= min(SHORTEST, n_draws)):
         usual = (repeats[row].sum() - length[row].max() + 2) / (repeats[row].size - length[row].max() + 3)
-        by_chance = np.log(repeats[row].size) / -np.log(usual)
+        by_chance = rejects * np.log(repeats[row].size) / -np.log(usual)
         length[row] *= length[row] >= min(BEYOND_CHANCE * by_chance, LONG_SHARE * n_draws)
         # A value that chains keep coming back to is a bound reached by rounding, not a freeze.
         chain = length[row].argmax()
@@ -49,7 +52,7 @@ def standstill(survey: Survey) -> Standstill | None:
     rows = np.flatnonzero(survey.continuous)
     if not rows.size:
         return None
-    start, length = frozen_runs(survey.values[rows])
+    start, length = frozen_runs(survey.values[rows], rejects=survey.draws.divergent is None)
     chains, longest = np.arange(survey.n_chains), length.argmax(axis=0)
     if length.max() < survey.n_draws / 2 and (creeping := _creeping(survey, rows)).any():
         return Standstill(0 * chains, creeping * survey.n_draws, survey.continuous, creeping=True)
