@@ -6,7 +6,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from bayestrouble.errors import InputError
@@ -15,7 +15,7 @@ from bayestrouble.readers.limits import MAX_LINE_BYTES, check_expansion
 BLOCK_BYTES = 2**20
 BOM = b"\xef\xbb\xbf"
 _OPENING_BYTES = 2**14
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 
 PathLike = str | os.PathLike[str]
 
@@ -63,15 +63,15 @@ def reported(path: Path) -> Iterator[None]:
 def chunks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     """A file's bytes, decompressed if it is gzip. A gzip file that was cut short gives what it has."""
     with reported(path), path.open("rb") as file:
-        if not file.peek(2).startswith(_GZIP):
+        if not file.peek(2).startswith(GZIP):
             yield from iter(lambda: file.read(size), b"")
             return
-        stored, unpacked_bytes, pending = path.stat().st_size, 0, bytearray()
+        unpacked_bytes, pending = 0, bytearray()
         with gzip.open(file) as unpacked:
             try:
                 while piece := unpacked.read1(size):  # read() would lose what it had gathered before the cut.
                     unpacked_bytes += len(piece)
-                    check_expansion(str(path), stored, unpacked_bytes)
+                    check_expansion(str(path), file.tell(), unpacked_bytes)
                     pending += piece
                     if len(pending) >= size:
                         yield bytes(pending)
@@ -89,12 +89,15 @@ class CutShort(InputError):
 def opening(path: Path) -> bytes:
     """The first bytes of a file, from which its format is told. They hold all of a table's header, however wide."""
     start = bytearray()
-    with suppress(CutShort):
+    try:
         for chunk in chunks(path, _OPENING_BYTES):
             start += chunk
             if b"\n" in chunk or b"\r" in chunk or b"\0" in chunk or start.startswith((b"[", b"{")):
                 break
             _check_line(path, len(start))
+    except CutShort:
+        if not start:
+            raise
     return bytes(start)
 
 

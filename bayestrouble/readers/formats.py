@@ -48,7 +48,7 @@ def format_of(path: Path) -> Format | None:
     if _STAN.match(text):
         return Format.STAN
     if text.startswith((b"[", b"{")):
-        return Format.WEBPPL if _WEBPPL.match(text) else Format.OTHER_JSON
+        return Format.WEBPPL if _WEBPPL.match(text) and _may_be_scored(text) else Format.OTHER_JSON
     dialect = dialect_of(start)
     if dialect and dialect.has_chains:
         return Format.TABLE
@@ -57,6 +57,11 @@ def format_of(path: Path) -> Format | None:
     if _CODA_CHAIN_LINE.match(text) or CODA_INDEX_LINE.match(text):
         return Format.CODA
     return Format.PLAIN_TABLE if dialect else None
+
+
+def _may_be_scored(text: bytes) -> bool:
+    """Data can have a field called value too. A sample's score follows its value, which may outrun the opening."""
+    return b'"score"' in text or (text.count(b'"value"') == 1 and not text.rstrip().endswith(b"]"))
 
 
 def why_unreadable(path: Path) -> str:

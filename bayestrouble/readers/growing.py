@@ -11,7 +11,7 @@ from bayestrouble.arrays import Floats
 from bayestrouble.draws import Draws
 from bayestrouble.readers.chains import listed, under_way
 from bayestrouble.readers.choice import Choice, Names
-from bayestrouble.readers.files import BLOCK_BYTES, PathLike, found_by, reported
+from bayestrouble.readers.files import BLOCK_BYTES, GZIP, PathLike, chunks, expanded, found_by, reported
 from bayestrouble.readers.formats import Format, format_of
 from bayestrouble.readers.stan.chain import Chain, SideFile
 from bayestrouble.readers.stan.output import with_warmup
@@ -25,6 +25,7 @@ class GrowingRun:
 
     def __init__(self, source: PathLike | Iterable[PathLike], *, include: Names = None, exclude: Names = None) -> None:
         self._sources = [source] if isinstance(source, str | os.PathLike) else list(source)
+        self._open = isinstance(source, str | os.PathLike) and not expanded(source).is_file()  # More files may come.
         self._choice = Choice.of(include, exclude)
         self._files: dict[Path, _Followed] = {}
         self._others: set[Path] = set()
@@ -44,7 +45,10 @@ class GrowingRun:
     @property
     def finished(self) -> bool:
         chains = [file.chain for file in self._files.values()]
-        return len(chains) >= len(self._sources) and all(chain.finished for chain in chains)
+        expected = max(
+            [1, len(self._sources), *(chain.config.count("num_chains") or 1 for chain in chains if self._open)]
+        )
+        return len(chains) >= expected and all(chain.finished for chain in chains)
 
     @property
     def _begun(self) -> list[Chain]:
@@ -107,6 +111,11 @@ class _Followed:
             if not signature.startswith(self._signature) or os.fstat(file.fileno()).st_size < self._offset:
                 self.chain, self._offset = Chain(path, self._choice), 0
             self._signature = signature
+            if signature.startswith(GZIP):  # Of a run that is over, so it is read once, whole.
+                for chunk in () if self._offset else chunks(path):
+                    self.chain.feed(chunk)
+                self._offset = len(signature)
+                return
             file.seek(self._offset)
             while chunk := file.read(BLOCK_BYTES):
                 self.chain.feed(chunk)

@@ -8,7 +8,7 @@ from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError, unknown
 from bayestrouble.readers.chains import joined, listed
 from bayestrouble.readers.choice import Choice
-from bayestrouble.readers.files import PathLike, expanded, found_by
+from bayestrouble.readers.files import PathLike, expanded, found_by, opening
 from bayestrouble.readers.formats import Format, format_of, why_unreadable
 from bayestrouble.readers.stan.output import read_stan
 
@@ -32,7 +32,7 @@ def read_paths(sources: Sequence[PathLike], choice: Choice) -> Draws:
     kinds = {_ALIKE.get(kind, kind): path for path, kind in reversed(files) if kind}
     for path, kind in files:
         # A Stan chain that was killed at once leaves an empty file, or the start of a comment.
-        if kind is None and not (Format.STAN in kinds and path.stat().st_size < len("# stan_version_major")):
+        if kind is None and not (Format.STAN in kinds and len(opening(path)) < len("# stan_version_major")):
             raise InputError(why_unreadable(path))
     if len(kinds) > 1:
         found = [f"{path} is {kind.value}" for kind, path in reversed(kinds.items())]

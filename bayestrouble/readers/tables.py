@@ -173,9 +173,10 @@ def _refuse_other_tables(table: Table, layout: Layout) -> None:
     names = {name.lower() for name in table.names}
     if not names or not len(table.column(0)):
         raise InputError(f"{table.source} has no rows.")
+    one_row = len(table.column(0)) == 1  # With lp__, the optimiser's.
     if ".log_weight" in names:
         raise InputError(f"{table.source} holds weighted draws (.log_weight), not a Markov chain as it was sampled.")
-    if what := not_mcmc(Config(), [name for name in table.names if name != "lp__"]):
+    if what := not_mcmc(Config(), [name for name in table.names if name != "lp__" or one_row]):
         raise InputError(f"{table.source} is {what}, not MCMC.")
     if layout.order is None and any(columns <= names for columns in _HISTOGRAM_COLUMNS):
         raise InputError(f"{table.source} is a histogram, which has lost the order of the draws. Save the samples.")

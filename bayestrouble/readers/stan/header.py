@@ -115,7 +115,7 @@ def not_mcmc(config: Config, columns: Sequence[str]) -> str | None:
         method = "variational"
     elif "log_q__" in columns:
         method = "laplace"
-    elif method is None and "lp__" in columns and "accept_stat__" not in columns:
+    elif "converged__" in columns or (method is None and "lp__" in columns and "accept_stat__" not in columns):
         method = "optimize"
     return _NOT_MCMC.get(method or "")
 
