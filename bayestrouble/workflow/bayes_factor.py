@@ -1,0 +1,167 @@
+"""The Savage-Dickey Bayes factor, for a point hypothesis nested in the fitted model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from bayestrouble.arrays import Floats
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError
+from bayestrouble.posterior import Posterior
+from bayestrouble.priors import Declaration, Prior, PriorSet, fitted_priors
+from bayestrouble.priors.binding import rows_of
+from bayestrouble.priors.density import Filled, bounds_of
+from bayestrouble.priors.expressions import references
+from bayestrouble.priors.families import FAMILIES
+from bayestrouble.priors.laws import Law, Product
+from bayestrouble.workflow.density_ratio import density_ratio
+from bayestrouble.workflow.following import followed_draws
+from bayestrouble.workflow.result import Printout, Result, cautions, figure
+from bayestrouble.workflow.simulated import as_posterior
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BayesFactor(Result):
+    """`bf01` favours the point, and `mcse` is its Monte Carlo error.
+
+    Both are NaN where too few draws come near the point. `bf01_at_most` is then a 95% upper bound, if there is one.
+    """
+
+    post: Posterior
+    label: str
+    at: float
+    stated: str | None
+    prior: Law
+    values: Floats
+    bf01: float
+    mcse: float
+    bf01_at_most: float
+    notes: Sequence[str]
+
+    @property
+    def bf10(self) -> float:
+        return 1 / self.bf01
+
+    @property
+    def reliable(self) -> bool:
+        """Whether the draws were enough for an estimate."""
+        return isfinite(self.bf01)
+
+    def as_shown(self, at: float) -> BayesFactor:
+        """At some point, for the fit as its widgets now show it."""
+        viewed, picked, notes = followed_draws(self.post, brushed=False)
+        reweighted = self.post.reweighted
+        if picked is None or reweighted is None or self.stated is not None:
+            return _estimated(
+                self.post, viewed, self.label, at, self.stated, viewed.priors, None, notes * (picked is None)
+            )
+        return _estimated(self.post, viewed, self.label, at, None, reweighted.priors, picked, notes)
+
+    def printout(self) -> Printout:
+        point = f"{self.label} = {self.at:g}"
+        if self.reliable:
+            side = "favour" if self.bf01 >= 1 else "count against"
+            headline = f"The data {side} {point}, by a factor of {figure(max(self.bf01, self.bf10))}."
+            rows = [
+                ["BF01, for the point", figure(self.bf01), figure(self.mcse, ".2g")],
+                ["BF10, against it", figure(self.bf10), figure(self.mcse * self.bf10**2, ".2g")],
+            ]
+            return Printout(headline, ("", "estimate", "Monte Carlo error"), rows, self.notes)
+        outside = not self.values.min() <= self.at <= self.values.max()
+        why = f"{point} lies outside the draws" if outside else f"too few independent draws lie on each side of {point}"
+        if isfinite(self.bf01_at_most):
+            advice = f"The draws show only that BF01 is below {self.bf01_at_most:.2g}, with 95% confidence."
+        else:
+            advice = f"Sample for longer or, if {self.label} has a bound there, declare it in the priors."
+        return Printout(f"No estimate of the Bayes factor: {why}. {advice}", notes=self.notes)
+
+
+def savage_dickey(post: Any, label: str, at: float = 0.0, prior: str | None = None) -> BayesFactor:
+    """The Bayes factor for `label = at` against the fitted model: posterior density over prior density there.
+
+    The prior is the fit's own. Where that is unknown, or depends on other parameters, state it as `prior`.
+
+    >>> import numpy as np
+    >>> draws = {"theta": np.random.default_rng(1).beta(1 + 6, 1 + 4, (4, 1000))}
+    >>> round(bt.savage_dickey(draws, "theta", at=0.5, prior="theta ~ beta(1, 1);").bf01, 1)
+    2.2
+    """
+    post = as_posterior(post)
+    return _estimated(post, post, label, at, prior, post.priors, None, [])
+
+
+def _estimated(
+    post: Posterior,
+    fit: Posterior,
+    label: str,
+    at: float,
+    stated: str | None,
+    priors: PriorSet | None,
+    picked: np.ndarray | None,
+    notes: list[str],
+) -> BayesFactor:
+    draws = fit.draws
+    if not isinstance(at, Real) or not isfinite(at):
+        raise InputError(f"The point must be a finite number, not {at!r}.")
+    labels = draws.expand([label])
+    if len(labels) != 1 or labels[0] not in draws.row_of:
+        raise InputError(
+            f"The test is of one scalar parameter, such as {draws.labels[0] if not labels else labels[0]}."
+        )
+    label, values = labels[0], draws[labels[0]]
+    if not values.size or not np.isfinite(values).all():
+        raise InputError(f"{label} has no draws, or some that are NaN or infinite.")
+    if np.array_equal(values, np.rint(values)) or not np.ptp(values):
+        raise InputError(
+            f"{label} is discrete or constant, so it has no density. Compare the share of draws at {at:g}."
+        )
+    if stated is not None:
+        own = fitted_priors(stated, draws)
+        declared = {each.name: each for each in (*(priors.declarations if priors else ()), *own.declarations)}
+        priors = PriorSet(own.statements, tuple(declared.values()))
+    law = _prior_of(label, priors or PriorSet(), draws)
+    if not law.low <= at <= law.high:
+        raise InputError(
+            f"The prior keeps {label} between {law.low:g} and {law.high:g}, so {at:g} is not in the model."
+        )
+    values = values if picked is None else values.ravel()[None, picked]
+    ratio = density_ratio(values, at, law.cdf)
+    notes = [*notes, *cautions(fit.assessment)]
+    return BayesFactor(
+        post, label, at, stated, law, values, ratio.value, ratio.value * ratio.error, ratio.at_most, notes
+    )
+
+
+def _prior_of(label: str, priors: PriorSet, draws: Draws) -> Law:
+    """One label's normalised prior: all its statements, cut to its declared bounds."""
+    row = draws.row_of[label]
+    statements = [each for each in priors.statements if row in rows_of(each.target, draws)]
+    declarations = [each for each in priors.declarations if row in rows_of(each.target, draws)]
+    example = f'prior="{label} ~ normal(0, 1);"'
+    if not statements:
+        raise InputError(f"The Bayes factor needs the proper prior that {label} was fitted with, as in {example}.")
+    ends = [end for declaration in declarations for end in declaration.ends if end is not None]
+    if any(part.parents or part.family not in FAMILIES for part in statements) or any(map(references, ends)):
+        raise InputError(
+            f"The prior of {label} depends on other parameters. Give its marginal prior, with them integrated out, "
+            f"as in {example}."
+        )
+
+    def own(values: Floats, part: Prior | Declaration) -> float:
+        rows = rows_of(part.target, draws).ravel()
+        return float(np.broadcast_to(np.ravel(values), rows.shape)[rows == row][0])
+
+    parts: list[Prior | Declaration] = [*declarations, *statements]
+    bounds = [[own(end, part) for end in bounds_of(part, draws)] for part in parts]
+    low, high = max(low for low, _ in bounds), min(high for _, high in bounds)
+    laws = [
+        Law(FAMILIES[part.family], [own(value, part) for value in Filled(part, draws).values[:-2]], low, high)
+        for part in statements
+    ]
+    return laws[0] if len(laws) == 1 else Product(laws)

@@ -1,0 +1,177 @@
+"""Simulation-based calibration (Talts et al. 2018): are true values ranked uniformly among their posterior's draws?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from bayestrouble.arrays import Floats, Ints
+from bayestrouble.diagnosis.verdict import listed
+from bayestrouble.posterior import Names, Posterior
+from bayestrouble.stats.uniformity import RankTest, sample_test
+from bayestrouble.workflow.ranks import Shape, shape_of
+from bayestrouble.workflow.recovery import Recovery
+from bayestrouble.workflow.result import Printout, Result, counted, figure
+from bayestrouble.workflow.simulated import Fit, Simulate
+from bayestrouble.workflow.study import Options, Outcomes
+from bayestrouble.workflow.truth import run_known_truths
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# For all quantities together. It is half of the 5% that we promise, since thinned draws are not quite independent.
+FALSE_ALARMS = 0.025
+FEWEST_FITS = 10
+FITS_FOR_POWER = 100
+
+READINGS = {
+    Shape.NARROW: "true values fall in the tails too often, so the fits are surer than they should be.",
+    Shape.WIDE: "true values fall in the middle too often, so the fits are less sure than they could be.",
+    Shape.HIGH: "true values fall low among the draws, so the fits overestimate.",
+    Shape.LOW: "true values fall high among the draws, so the fits underestimate.",
+    Shape.OTHER: "the ranks leave the band in no simple pattern.",
+    Shape.UNAVAILABLE: f"the test needs {FEWEST_FITS} fits, and draws that are not NaN.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """One quantity's fractional ranks. `departure` is how far their ECDF strays, where 1 is the band's edge."""
+
+    ranks: Floats
+    departure: float
+    shape: Shape
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(Result):
+    """The ranks of a calibration study, and their reading. `fit(i)` samples fit `i` again."""
+
+    outcomes: Outcomes
+    prob: float
+    fit: Callable[[int], Posterior]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every planned fit gave ranks, and those are uniform. Fits that failed their checks count too."""
+        return self.outcomes.complete and all(shape is Shape.UNIFORM for shape in self.shapes.values())
+
+    @property
+    def shapes(self) -> dict[str, Shape]:
+        return {label: ranked.shape for label, ranked in self.quantities.items()}
+
+    @property
+    def failed_checks(self) -> dict[int, str]:
+        """What the sampler checks said of each fit that failed them."""
+        return {index: record["problem"] for index, record in self.outcomes.records.items() if not record["passed"]}
+
+    @property
+    def errors(self) -> dict[int, str]:
+        """Why each fit that gave no draws did not."""
+        return dict(self.outcomes.errors)
+
+    @cached_property
+    def recovery(self) -> Recovery:
+        """Parameter recovery in the same fits."""
+        return Recovery(self.outcomes, self.prob, self.fit)
+
+    @property
+    def ranks(self) -> pd.DataFrame:
+        """Ranks from 0 to 1, by fit and label."""
+        import pandas as pd
+
+        scores = self.recovery.scores
+        columns = {label: pd.Series(scores.rank[at], scores.fit[at]) for label, at in self.entries.items()}
+        return pd.DataFrame(columns).rename_axis("fit")
+
+    @cached_property
+    def entries(self) -> dict[str, Ints]:
+        """Where each label's scores are, in `recovery.scores`."""
+        return self.recovery.scores.grouped("label")
+
+    @cached_property
+    def quantities(self) -> dict[str, Ranked]:
+        """Each label's ranks and their shape, worst first."""
+        ranks = self.recovery.scores.rank
+        found = {label: _ranked(ranks[at], len(self.entries)) for label, at in self.entries.items()}
+        return dict(sorted(found.items(), key=lambda item: -np.nan_to_num(item[1].departure, nan=1.0)))
+
+    def test(self, label: str, bins: int | None = None) -> RankTest:
+        """One label's ECDF or histogram, in a band that holds all labels at once."""
+        ranks = self.quantities[label].ranks
+        return _test(ranks[~np.isnan(ranks)], len(self.quantities), bins)
+
+    def summary(self) -> pd.DataFrame:
+        import pandas as pd
+
+        rows = {
+            label: (str(q.shape), q.departure, q.ranks.mean(), len(q.ranks)) for label, q in self.quantities.items()
+        }
+        return pd.DataFrame.from_dict(rows, "index", columns=["shape", "departure", "mean_rank", "fits"])
+
+    def printout(self) -> Printout:
+        shapes = self.shapes
+        named = {shape: [label for label in shapes if shapes[label] is shape] for shape in READINGS}
+        found = "; ".join(f"{shape} for {listed(labels, 3)}" for shape, labels in named.items() if labels)
+        n_fits = len(self.outcomes.records)
+        faulty = any(labels for shape, labels in named.items() if shape is not Shape.UNAVAILABLE)
+        verdict = "passed" if self.passed else "failed" if faulty and self.outcomes.ended else "has no verdict"
+        notes = self.outcomes.notes() + [f"{shape.capitalize()}: {READINGS[shape]}" for shape in named if named[shape]]
+        if self.passed and n_fits < FITS_FOR_POWER:
+            notes.append(f"With under {FITS_FOR_POWER} fits, only gross faults would show.")
+        return Printout(
+            f"Calibration {verdict} on {counted(n_fits, 'fit')}: {found or 'all ranks are inside their bands'}.",
+            ("quantity", "ranks", "departure (band = 1)", "mean rank"),
+            [
+                [label, ranked.shape, figure(ranked.departure, ".2f"), figure(ranked.ranks.mean(), ".2f")]
+                for label, ranked in self.quantities.items()
+            ],
+            notes,
+        )
+
+
+def calibrate(
+    simulate: Simulate,
+    fit: Fit,
+    n: int = 100,
+    seed: int | None = None,
+    *,
+    names: Names = None,
+    prob: float = 0.95,
+    **options: Unpack[Options],
+) -> Calibration:
+    """Check a model and its sampler together, on `n` data sets simulated from the model's own priors.
+
+    `simulate(rng)` returns `(truth, data)`, where the truth is a dict by name. `fit` is a `bt.Model`, or a function
+    `fit(data, seed)` that returns anything that `bt.load` takes. `names` limits what is ranked, and `prob` sets the
+    intervals of the result's `.recovery`.
+
+    The options: `folder` keeps finished fits and resumes from them; `workers` is the number of local processes (1 runs
+    in this one); `executor` is any other place to run; `progress=False` shows nothing; and `wait=False` returns
+    the running study at once, whose `.result()` waits and whose `.cancel()` stops it.
+
+    >>> def simulate(rng):
+    ...     mu = rng.normal()
+    ...     return {"mu": mu}, rng.normal(mu)
+    >>> def fit(y, seed):
+    ...     import numpy as np
+    ...     return {"mu": np.random.default_rng(seed).normal(y / 2, 0.5**0.5, (4, 250))}
+    >>> bt.calibrate(simulate, fit, n=100, seed=1, workers=1).passed
+    True
+    """
+    return run_known_truths("Calibration", Calibration, simulate, fit, n, seed, names, prob, **options)
+
+
+def _ranked(ranks: Floats, n_quantities: int) -> Ranked:
+    if len(ranks) < FEWEST_FITS or np.isnan(ranks).any():
+        return Ranked(ranks, np.nan, Shape.UNAVAILABLE)
+    test = _test(ranks, n_quantities)
+    return Ranked(ranks, float(test.departure), shape_of(ranks) if test.outside else Shape.UNIFORM)
+
+
+def _test(ranks: Floats, n_quantities: int, bins: int | None = None) -> RankTest:
+    return sample_test(ranks, None, 1 - FALSE_ALARMS / n_quantities, bins=bins)

@@ -1,0 +1,161 @@
+"""Model recovery: when the data come from one of several models, does comparison pick that one?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from bayestrouble.arrays import Floats
+from bayestrouble.diagnosis.verdict import listed
+from bayestrouble.errors import InputError
+from bayestrouble.posterior import Names, Posterior
+from bayestrouble.workflow.comparison import check_same_size, criterion_named, log_lik_labels
+from bayestrouble.workflow.result import Printout, Result, counted, figure
+from bayestrouble.workflow.simulated import Fit, Simulate, Simulated, health
+from bayestrouble.workflow.study import Options, Outcomes, Plan, run_study, whole_number
+from bayestrouble.workflow.truth import fit_number, listed_names
+from bayestrouble.workflow.workers import Record, StudyError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelRecovery(Result):
+    """Which model was chosen for the data of each. In every table, rows are true models and columns chosen ones."""
+
+    outcomes: Outcomes
+    sources: Mapping[str, Simulated]
+    criterion: str
+
+    @cached_property
+    def tally(self) -> Floats:
+        """Counts over the data sets that every model was fitted to. Models that tie share the data set."""
+        size, records = len(self.sources), self.outcomes.records
+        tally = np.zeros((size, size))
+        for data_set in {index // size for index in records}:
+            fits = [records.get(data_set * size + fitted, {}) for fitted in range(size)]
+            if all(fits):
+                check_same_size({name: fit["observations"] for name, fit in zip(self.sources, fits, strict=True)})
+                elpd = np.array([fit["elpd"] for fit in fits])
+                tally[data_set % size] += (elpd == elpd.max()) / np.sum(elpd == elpd.max())
+        return tally
+
+    @property
+    def chosen_given_true(self) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return self.tally / self.tally.sum(axis=1, keepdims=True)
+
+    @property
+    def true_given_chosen(self) -> Floats:
+        """By Bayes' rule with all models equally likely, even if some have more finished data sets."""
+        chosen = np.nan_to_num(self.chosen_given_true)
+        with np.errstate(invalid="ignore"):
+            return chosen / chosen.sum(axis=0, keepdims=True)
+
+    @property
+    def counts(self) -> pd.DataFrame:
+        return self._table(self.tally)
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """P(chosen | true). Each row sums to 1."""
+        return self._table(self.chosen_given_true)
+
+    @property
+    def inversion(self) -> pd.DataFrame:
+        """P(true | chosen). Each column sums to 1, or is NaN for a model that was never chosen."""
+        return self._table(self.true_given_chosen)
+
+    def summary(self) -> pd.DataFrame:
+        """One row for each finished fit, by its number."""
+        import pandas as pd
+
+        names = list(self.sources)
+        rows = {}
+        for index, record in self.outcomes.records.items():
+            number, true, fitted = _place(index, len(names))
+            rows[index] = {"data_set": number, "true": names[true], "fitted": names[fitted], **record}
+        return pd.DataFrame.from_dict(rows, "index")
+
+    def fit(self, number: int) -> Posterior:
+        """Sample one of the study's fits again, with the same data and seed."""
+        return _fitted(list(self.sources.values()), fit_number(number, self.outcomes.planned))
+
+    def printout(self) -> Printout:
+        names, total = list(self.sources), round(self.tally.sum())
+        confused = [name for name, rate in zip(names, self.chosen_given_true.diagonal(), strict=True) if rate <= 0.5]
+        verdict = f"the true model was chosen for {self.tally.trace():g} of {counted(total, 'data set')}"
+        notes = self.outcomes.notes()
+        if confused:
+            notes.append(f"Data from {listed(confused)} went to another model at least half of the time.")
+        if doubtful := sum(not record["reliable"] for record in self.outcomes.records.values()):
+            notes.append(f"The {self.criterion.upper()} estimate was not reliable in {counted(doubtful, 'fit')}.")
+        tables = (self.tally, self.chosen_given_true, self.true_given_chosen)
+        rows = [
+            [f"{true} → {chosen}", f"{count:g}", figure(forward, ".0%"), figure(backward, ".0%")]
+            for true, *cells in zip(names, *tables, strict=True)
+            for chosen, count, forward, backward in zip(names, *cells, strict=True)
+        ]
+        header = ("true → chosen", "data sets", "P(chosen | true)", "P(true | chosen)")
+        return Printout(f"Model recovery by {self.criterion.upper()}: {verdict}.", header, rows, notes, more=".counts")
+
+    def _table(self, cells: Floats) -> pd.DataFrame:
+        import pandas as pd
+
+        names = list(self.sources)
+        return pd.DataFrame(cells, pd.Index(names, name="true"), pd.Index(names, name="chosen"))
+
+
+def model_recovery(
+    models: Mapping[str, tuple[Simulate, Fit]],
+    n: int = 20,
+    seed: int | None = None,
+    *,
+    criterion: str = "loo",
+    log_lik: Names = None,
+    **options: Unpack[Options],
+) -> ModelRecovery:
+    """Simulate `n` data sets from each model, fit every model to each, and count which has the highest elpd.
+
+    `models` maps each name to `(simulate, fit)`, as `bt.calibrate` takes them, and the options are the same.
+    Each fit needs a pointwise log-likelihood. The truth that `simulate` returns is not used.
+    """
+    pairs = models.values() if isinstance(models, Mapping) else ()
+    if len(pairs) < 2 or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+        raise InputError('Give two or more models, as {"A": (simulate_a, fit_a), "B": (simulate_b, fit_b)}.')
+    n, log_lik, kinds = whole_number("n", n, 1), listed_names(log_lik), len(models) ** 2
+    criterion_named(criterion)
+
+    def plan(seed: int) -> Plan[ModelRecovery]:
+        sources = {str(name): Simulated(*models[name], seed, at) for at, name in enumerate(models)}
+        job = partial(_job, list(sources.values()), criterion, log_lik)
+        settings = {"models": list(sources), "criterion": criterion, "log_lik": log_lik}
+        summarise = partial(ModelRecovery, sources=sources, criterion=criterion)
+        return Plan("Model recovery", job, n * kinds, summarise, sources, settings, kinds)
+
+    return run_study(plan, seed, **options)
+
+
+def _place(index: int, n_models: int) -> tuple[int, int, int]:
+    """A job's data set number, true model and fitted model."""
+    return index // n_models**2, index // n_models % n_models, index % n_models
+
+
+def _fitted(sources: Sequence[Simulated], index: int) -> Posterior:
+    number, true, fitted = _place(index, len(sources))
+    return sources[fitted].posterior(sources[true].data_set(number)[1], index)
+
+
+def _job(sources: Sequence[Simulated], criterion: str, log_lik: Names, index: int) -> Record:
+    post = _fitted(sources, index)
+    try:
+        log_lik = log_lik_labels(post.draws, log_lik)
+    except InputError as error:
+        raise StudyError(str(error)) from error
+    found = criterion_named(criterion)(post, log_lik)
+    return {"elpd": found.elpd, "observations": len(found.labels), "reliable": found.reliable, **health(post)}

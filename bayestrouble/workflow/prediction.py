@@ -1,0 +1,225 @@
+"""Simulated data sets beside real ones: the result of a predictive check, and the figures that its plots draw."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayestrouble.arrays import Floats, Ints
+from bayestrouble.diagnosis.verdict import listed
+from bayestrouble.errors import InputError
+from bayestrouble.workflow.result import Printout, Result, counted, figure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bayestrouble.workflow.predictive import Simulation
+
+Statistic = Callable[[np.ndarray], Any]
+
+UNUSUAL = 0.025  # A statistic this far into either tail of its predictions is named.
+FEWEST_TO_JUDGE = 40
+MOST_BARS = 60
+BINS = 24
+MOST_PLACES = 300  # Past this many distinct x, neighbours are averaged.
+PLACES_WHEN_BINNED = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """A test statistic of each simulated data set, and of each observed one."""
+
+    replicated: Floats
+    observed: Floats
+
+    @property
+    def p(self) -> float:
+        """The share of simulations above the one observed value. Ties count half."""
+        known = self.replicated[~np.isnan(self.replicated)]
+        if len(self.observed) != 1 or np.isnan(self.observed[0]) or not known.size:
+            return np.nan
+        tied = np.isclose(known, self.observed[0], rtol=1e-12, atol=0)
+        return float(np.mean(np.where(tied, 0.5, known > self.observed[0])))
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One group's values, as `(data set, observation)`, with each observation's x."""
+
+    name: str
+    replicated: Floats
+    observed: Floats
+    x: np.ndarray
+
+    @cached_property
+    def whole(self) -> bool:
+        """Whether the values are counts or categories."""
+        return all(np.array_equal(each, np.rint(each), equal_nan=True) for each in (self.replicated, self.observed))
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        """All that was observed and the bulk of what was simulated, which a heavy tail would otherwise squash."""
+        sample = self.replicated[: max(200_000 // self.replicated.shape[1], 1)]
+        sample, seen = sample[np.isfinite(sample)], self.observed[np.isfinite(self.observed)]
+        if sample.size:
+            low, lower, upper, high = quantiles(sample, (0.001, 0.05, 0.95, 0.999))
+            reach = 1.5 * (upper - lower) or np.inf
+            seen = np.append(seen, [max(low, lower - reach), min(high, upper + reach)])
+        low, high = (seen.min(), seen.max()) if seen.size else (0.0, 1.0)
+        margin = 0.0 if high > low or self.whole else (abs(low) or 1) / 2
+        return float(low - margin), float(high + margin)
+
+    def histograms(self, *, bars: bool) -> tuple[Floats, Floats, Floats]:
+        """Bin edges, and the counts of each simulated and each observed data set. Whole numbers get whole bins."""
+        low, high = self.limits
+        edges = np.linspace(low, high, BINS + 1)
+        if self.whole:
+            low, high = np.floor(low), np.ceil(high)
+            step = np.ceil((high - low + 1) / (MOST_BARS if bars else BINS))
+            edges = low - 0.5 + step * np.arange(np.ceil((high - low + 1) / step) + 1)
+        return edges, _counts(self.replicated, edges), _counts(self.observed, edges)
+
+    def profiles(self) -> tuple[np.ndarray, Floats, Floats]:
+        """The distinct x, and the mean there of each simulated and each observed data set."""
+        places, at = np.unique(self.x, return_inverse=True)
+        if len(places) > MOST_PLACES and places.dtype.kind == "f":
+            at = at * PLACES_WHEN_BINNED // len(places)
+            places = np.bincount(at, self.x) / np.bincount(at)
+        return places, _means(self.replicated, at), _means(self.observed, at)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction(Result):
+    """`replicated` is `(simulation, ...)`. `observed` is `(data set, ...)`, and is empty if none was given."""
+
+    simulation: Simulation
+    replicated: Floats
+    observed: Floats
+    x: np.ndarray
+    group: np.ndarray | None
+    statistic: Mapping[str, Statistic] | None
+    notes: Sequence[str]
+    planned: int
+
+    @cached_property
+    def pooled(self) -> Part:
+        """All observations as one group. Those missing from the data are left out of the simulations too."""
+        replicated, observed = (each.reshape(len(each), self.x.size) for each in (self.replicated, self.observed))
+        return Part("", replicated[:, self._known], observed[:, self._known], self.x.ravel()[self._known])
+
+    @cached_property
+    def group_names(self) -> list[str]:
+        given = self.simulation.observations.group
+        values = [] if self.group is None else self._groups[0].tolist()
+        return [f"{name_of(given, 'group')} {value:g}" if isinstance(value, float) else value for value in values]
+
+    def part(self, number: int) -> Part:
+        """One group, or all the data if there are no groups."""
+        if self.group is None:
+            return self.pooled
+        whole, at = self.pooled, self._groups[1] == number
+        return Part(self.group_names[number], whole.replicated[:, at], whole.observed[:, at], whole.x[at])
+
+    @cached_property
+    def statistics(self) -> dict[str, Tested]:
+        if self.statistic is not None:
+            return {
+                name: Tested(_applied(name, function, self.replicated), _applied(name, function, self.observed))
+                for name, function in self.statistic.items()
+            }
+        part = self.pooled
+        usual: dict[str, Callable[..., Floats]] = {"mean": np.mean, "sd": np.std, "min": np.min, "max": np.max}
+        if part.x.size == 1:
+            usual = {"value": np.mean}
+        elif part.whole and (part.observed == 0).any() and (part.observed > 1).any():
+            usual["share of zeros"] = lambda values, axis: np.mean(values == 0, axis)
+        with np.errstate(all="ignore"):
+            return {name: Tested(of(part.replicated, axis=1), of(part.observed, axis=1)) for name, of in usual.items()}
+
+    def summary(self) -> pd.DataFrame:
+        """Each statistic's observed value, its predicted quantiles, and `p`, the share predicted above it."""
+        import pandas as pd
+
+        return pd.DataFrame.from_dict(self._figures(), "index", columns=["observed", "q5", "median", "q95", "p"])
+
+    def printout(self) -> Printout:
+        shown = slice(None) if len(self.observed) == 1 else slice(1, -1)
+        rows = [[name, *map(figure, figures[shown])] for name, figures in self._figures().items()]
+        notes = list(self.notes)
+        if broken := int((~np.isfinite(self.pooled.replicated)).any(axis=1).sum()):
+            notes.append(f"{broken:,} of the simulations hold values that are NaN or infinite.")
+        count = counted(self.planned, "simulation")
+        count = count if len(self.replicated) == self.planned else f"{len(self.replicated):,} of {count} so far"
+        header = ("statistic", *("observed", "5%", "median", "95%", "P(above observed)")[shown])
+        return Printout(f"{self.simulation.title}, {count}: {self._verdict()}.", header, rows, notes)
+
+    def _verdict(self) -> str:
+        tails = {name: min(tested.p, 1 - tested.p) for name, tested in self.statistics.items()}
+        if len(self.observed) != 1 or len(self.replicated) < FEWEST_TO_JUDGE:
+            low, high = quantiles(self.pooled.replicated.ravel(), (0.05, 0.95))
+            return f"90% of the values lie between {figure(low)} and {figure(high)}"
+        if unusual := [name for name, tail in tails.items() if tail < UNUSUAL]:
+            return f"the data differ from the predictions in {listed(unusual)}"
+        if lacking := [name for name, tail in tails.items() if np.isnan(tail)]:
+            return f"{listed(lacking)} could not be computed"
+        return f"the data are like the predictions in {listed(list(tails))}"
+
+    def _figures(self) -> dict[str, list[float]]:
+        return {
+            name: [
+                tested.observed[0] if len(tested.observed) == 1 else np.nan,
+                *quantiles(tested.replicated, (0.05, 0.5, 0.95)),
+                tested.p,
+            ]
+            for name, tested in self.statistics.items()
+        }
+
+    @cached_property
+    def _known(self) -> slice | Ints:
+        missing = np.isnan(self.observed).all(axis=0).ravel() & bool(len(self.observed))
+        return np.flatnonzero(~missing) if missing.any() else slice(None)
+
+    @cached_property
+    def _groups(self) -> tuple[np.ndarray, Ints]:
+        return np.unique(np.asarray(self.group).ravel()[self._known], return_inverse=True)
+
+
+def quantiles(values: Floats, probs: Sequence[float]) -> Floats:
+    """Along the first axis, leaving out NaN. Each is one of the values, so infinities and counts stay what they are."""
+    ordered = np.sort(values, axis=0)
+    last = np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
+    return np.take_along_axis(ordered, np.rint(np.multiply.outer(probs, last)).astype(np.intp), axis=0)
+
+
+def _counts(data_sets: Floats, edges: Floats) -> Floats:
+    bins = len(edges) - 1
+    inside = (data_sets >= edges[0]) & (data_sets <= edges[-1])
+    place = (np.where(inside, data_sets, edges[0]) - edges[0]) * (bins / (edges[-1] - edges[0]))
+    cells = np.minimum(place.astype(np.intp), bins - 1) + bins * np.arange(len(data_sets))[:, None]
+    return np.bincount(cells.ravel(), inside.ravel(), bins * len(data_sets)).reshape(-1, bins).astype(np.float64)
+
+
+def _means(data_sets: Floats, at: Ints) -> Floats:
+    order = np.argsort(at, kind="stable")
+    starts = np.flatnonzero(np.diff(at[order], prepend=-1))
+    values = data_sets[:, order]
+    known = ~np.isnan(values)
+    with np.errstate(all="ignore"):
+        return np.add.reduceat(np.where(known, values, 0), starts, 1) / np.add.reduceat(known, starts, 1, float)
+
+
+def _applied(name: str, function: Statistic, data_sets: Floats) -> Floats:
+    values = [np.asarray(function(data_set.copy())) for data_set in data_sets]
+    if wrong := [value for value in values if value.size != 1 or value.dtype.kind not in "biuf"]:
+        raise InputError(f"The statistic {name} must give one number for a data set, but gave {wrong[0]!r:.80}.")
+    return np.array([value.item() for value in values], np.float64)
+
+
+def name_of(given: object, otherwise: str) -> str:
+    """What to call data that were given by name, or as a named series."""
+    name = given if isinstance(given, str) else getattr(given, "name", None)
+    return name if isinstance(name, str) else otherwise

@@ -1,0 +1,266 @@
+"""Prior and posterior predictive checks: where the simulated data sets come from."""
+
+from __future__ import annotations
+
+import inspect
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bayestrouble.arrays import Floats
+from bayestrouble.diagnosis.verdict import listed
+from bayestrouble.draws import Draws, Role
+from bayestrouble.errors import InputError, unknown
+from bayestrouble.fitting import Model
+from bayestrouble.posterior import Posterior
+from bayestrouble.priors import PriorSet, parse
+from bayestrouble.priors import simulate as draw_from
+from bayestrouble.workflow.following import followed_draws, spread_picks
+from bayestrouble.workflow.observations import Observations, numbers_of
+from bayestrouble.workflow.prediction import Prediction
+from bayestrouble.workflow.result import cautions
+from bayestrouble.workflow.simulated import as_posterior
+from bayestrouble.workflow.study import whole_number
+
+FIRST_SECONDS = 0.1  # A widget draws what it has after this long, and again after each doubling.
+LONGEST_SECONDS = 1.5
+MOST_VALUES = 10_000_000  # Large data sets are simulated fewer times, but never fewer than FEWEST.
+FEWEST = 50
+MOST_SIMULATIONS = 1_000_000
+
+
+@dataclass(eq=False)
+class Simulation:
+    """A predictive check that can be run again, as sliders and brushes move."""
+
+    source: Callable[..., Any] | str | None
+    observations: Observations
+    n: int
+    seed: int
+
+    title: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        whole_number("seed", self.seed, 0)
+        if whole_number("n", self.n, 1) > MOST_SIMULATIONS:
+            raise InputError(f"n is {self.n:,}, and the limit is {MOST_SIMULATIONS:,}.")
+
+    def result(self) -> Prediction:
+        return next(self._stages(*self._work(as_shown=False), np.inf, lambda: False))
+
+    def stages(self, stale: Callable[[], bool]) -> Iterator[Prediction]:
+        """Results from more and more simulations, starting quickly. After the first, it stops as soon as `stale()`."""
+        return self._stages(*self._work(as_shown=True), FIRST_SECONDS, stale)
+
+    def _work(self, as_shown: bool) -> tuple[Sequence[int], Callable[[int], Floats], list[str]]:
+        """The numbers of the data sets to simulate, a function that simulates one, and notes."""
+        raise NotImplementedError
+
+    def _stages(
+        self,
+        numbers: Sequence[int],
+        data_set: Callable[[int], Floats],
+        notes: list[str],
+        seconds: float,
+        stale: Callable[[], bool],
+    ) -> Iterator[Prediction]:
+        due, drawn = time.monotonic() + seconds, False
+        first = data_set(numbers[0])
+        planned = min(len(numbers), max(MOST_VALUES // first.size, FEWEST))
+        fitted = self.observations.fitted_to(first.shape)
+        replicated = np.empty((planned, *first.shape))
+        for count, number in enumerate(numbers[:planned], 1):
+            simulated = first if count == 1 else data_set(number)
+            if simulated.shape != first.shape:
+                raise InputError(f"Simulations must all have one shape, but have {first.shape} and {simulated.shape}.")
+            replicated[count - 1] = simulated
+            if drawn and stale():
+                return
+            if count == planned or time.monotonic() > due:
+                yield Prediction(self, replicated[:count], *fitted, notes, planned)
+                seconds = min(2 * seconds, LONGEST_SECONDS)
+                due, drawn = time.monotonic() + seconds, True
+
+    def _simulator(self) -> Callable[[Mapping[str, Any], int], Floats]:
+        """The user's function, with a generator of its own for each numbered data set."""
+        function = self.source
+        if not callable(function):
+            raise InputError(f"simulate must be a function, simulate(parameters, rng), not {function!r:.60}.")
+        try:
+            inspect.signature(function).bind(None, None)
+            with_rng = True
+        except TypeError:
+            with_rng = False
+
+        def simulated(values: Mapping[str, Any], number: int) -> Floats:
+            parameters = _Parameters(
+                {name: value.copy() if value.ndim else float(value) for name, value in values.items()}
+            )
+            rng = [np.random.default_rng([self.seed, number])] if with_rng else []
+            return numbers_of(function(parameters, *rng), "What simulate returns")
+
+        return simulated
+
+
+class _Parameters(dict[str, Any]):
+    def __missing__(self, name: str) -> None:
+        raise unknown("parameter", name, self)
+
+
+@dataclass(eq=False)
+class PriorSimulation(Simulation):
+    """`priors` may be replaced. With `post`, its sliders' priors are used while they are moved."""
+
+    priors: PriorSet
+    post: Posterior | None
+    sizes: Mapping[str, Any] | None
+
+    title = "Prior predictive"
+
+    def _work(self, as_shown: bool) -> tuple[Sequence[int], Callable[[int], Floats], list[str]]:
+        simulated, drawn = self._simulator(), draw_from(self.priors, self.n, self.seed, sizes=self.sizes)
+        return range(self.n), lambda at: simulated({name: each[at] for name, each in drawn.items()}, at), []
+
+
+@dataclass(eq=False)
+class PosteriorSimulation(Simulation):
+    post: Posterior
+    _kept: tuple[Draws | None, dict[int, Floats]] = field(default=(None, {}), init=False)
+
+    title = "Posterior predictive"
+
+    def _work(self, as_shown: bool) -> tuple[Sequence[int], Callable[[int], Floats], list[str]]:
+        fit, picked, notes = followed_draws(self.post, brushed=True, n=self.n) if as_shown else (self.post, None, [])
+        draws = fit.draws
+        if not draws.n_draws:
+            raise InputError("The fit has no draws yet.")
+        picked = spread_picks(np.ones(draws.n_chains * draws.n_draws), self.n) if picked is None else picked
+        numbers = (
+            np.random.default_rng(self.seed).permutation(picked).tolist()
+        )  # So that the first few are a fair sample.
+        notes += cautions(fit.assessment)
+
+        def values(name: str, number: int) -> Floats:
+            return draws.values[(draws.variables[name].rows, *divmod(number, draws.n_draws))]
+
+        if not callable(self.source):
+            name = replicated_name(draws, self.source)
+            return numbers, lambda number: np.asarray(values(name, number)), notes
+        simulated = self._simulator()
+        names = [name for name, each in draws.variables.items() if each.role is not Role.LOG_LIKELIHOOD]
+        # A brush or a slider picks many of the same draws again, so their data sets are kept.
+        earlier = self._kept[1] if self._kept[0] is draws else {}
+        kept = {number: earlier[number] for number in numbers if number in earlier}
+        self._kept = draws, kept if as_shown else {}
+
+        def data_set(number: int) -> Floats:
+            if number not in kept:
+                kept[number] = simulated({name: values(name, number) for name in names}, number)
+            return kept[number]
+
+        return numbers, data_set, notes
+
+
+def replicated_name(draws: Draws, name: object) -> str:
+    """The variable that holds replicated data: the one named, or the fit's only one."""
+    if name is not None:
+        if not isinstance(name, str):
+            raise InputError("replicated must be a variable's name, or a function simulate(parameters, rng).")
+        if name not in draws.variables:
+            raise unknown("variable", name, draws.variables)
+        return name
+    names = [name for name, variable in draws.variables.items() if variable.role is Role.PREDICTIVE]
+    if len(names) > 1:
+        raise InputError(f"The fit has several sets of replicated data: {listed(names)}. Name one.")
+    if not names:
+        raise InputError(
+            "The fit has no replicated data, such as a generated quantity y_rep. "
+            "Name the variable that holds them, or give a function simulate(parameters, rng)."
+        )
+    return names[0]
+
+
+def prior_simulation(
+    priors: Any,
+    simulate: Callable[..., Any],
+    observed: Any,
+    x: Any,
+    group: Any,
+    statistic: Any,
+    sizes: Any,
+    n: int,
+    seed: int,
+) -> PriorSimulation:
+    post = priors if isinstance(priors, Posterior) else None
+    data: Mapping[str, Any] = {}
+    if post is not None:
+        priors = post.priors
+        sizes = {**{name: each.rows.shape for name, each in post.draws.variables.items()}, **(sizes or {})}
+    elif isinstance(priors, Model):
+        priors, data = priors.priors, priors.data
+    if priors is None:
+        raise InputError("The priors of this fit or model are not known. Give them as text, in Stan's notation.")
+    observations = Observations(post, data, None, observed, x, group, statistic)
+    return PriorSimulation(simulate, observations, n, seed, parse(priors), post, sizes)
+
+
+def posterior_simulation(
+    post: Posterior, replicated: Any, observed: Any, x: Any, group: Any, statistic: Any, n: int, seed: int
+) -> PosteriorSimulation:
+    name = None if callable(replicated) else replicated_name(post.draws, replicated)
+    observations = Observations(post, {}, name or "", observed, x, group, statistic)
+    return PosteriorSimulation(name or replicated, observations, n, seed, post)
+
+
+def prior_predictive(
+    priors: Any,
+    simulate: Callable[..., Any],
+    observed: Any = None,
+    *,
+    x: Any = None,
+    group: Any = None,
+    statistic: Any = None,
+    sizes: Mapping[str, int | Iterable[int]] | None = None,
+    n: int = 500,
+    seed: int = 0,
+) -> Prediction:
+    """What the model predicts before it sees data. `priors` is text in Stan's notation, a fit, or a `bt.Model`.
+
+    `simulate(parameters, rng)` gets a dict of values by name, and returns a data set or a summary of one: a number
+    or an array. `observed` is reference data of that shape, or several stacked. `x` and `group` give each value's
+    covariate and group, and `statistic` is a function of one data set, or a list or dict of them. `sizes` gives the
+    shapes of variables that the priors do not declare.
+
+    >>> check = bt.prior_predictive("mu ~ normal(0, 10);", lambda p, rng: rng.normal(p["mu"], 1, 20))
+    >>> check.replicated.shape
+    (500, 20)
+    """
+    return prior_simulation(priors, simulate, observed, x, group, statistic, sizes, n, seed).result()
+
+
+def posterior_predictive(
+    post: Any,
+    replicated: str | Callable[..., Any] | None = None,
+    observed: Any = None,
+    *,
+    x: Any = None,
+    group: Any = None,
+    statistic: Any = None,
+    n: int = 500,
+    seed: int = 0,
+) -> Prediction:
+    """What the fitted model predicts, against the data, from `n` draws spread over the chains.
+
+    `replicated` names a variable of the fit, such as "y_rep", or is a function as for `bt.prior_predictive`.
+    `observed`, `x` and `group` are arrays, or names in the fit's data. Where the fit has one set of replicated data
+    and records what it replicates, neither need be given.
+
+    >>> y = [28, 8, -3, 7, -1, 1, 18, 12]
+    >>> check = bt.posterior_predictive(bt.example("funnel"), lambda p, rng: rng.normal(p["theta"], 12), y)
+    >>> list(check.summary().index)
+    ['mean', 'sd', 'min', 'max']
+    """
+    return posterior_simulation(as_posterior(post), replicated, observed, x, group, statistic, n, seed).result()

@@ -1,0 +1,65 @@
+"""One model's part in a study: its numbered data sets, and its fits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayestrouble.errors import InputError
+from bayestrouble.fitting import Model
+from bayestrouble.posterior import Posterior
+from bayestrouble.readers import read
+from bayestrouble.workflow.workers import Record
+
+Simulate = Callable[[np.random.Generator], tuple[Any, Any]]
+Fit = Model | Callable[[Any, int], Any]
+
+# Every use of chance has its own stream, keyed by job, so that no result depends on the order of the work.
+DATA, SAMPLER, TIES = range(3)
+
+
+@dataclass(frozen=True)
+class Simulated:
+    simulate: Simulate
+    fit: Fit
+    seed: int
+    model: int = 0  # Its place among a study's models.
+
+    def __post_init__(self) -> None:
+        if not callable(self.simulate):
+            raise InputError(f"simulate must be a function, simulate(rng), not a {type(self.simulate).__name__}.")
+        if not isinstance(self.fit, Model) and not callable(self.fit):
+            raise InputError(f"fit must be a bt.Model or a function, fit(data, seed), not a {type(self.fit).__name__}.")
+
+    def rng(self, use: int, number: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(use, self.model, number)))
+
+    def prepare(self, progress: bool) -> None:
+        """Compile once, before the workers all need the executable."""
+        if isinstance(self.fit, Model):
+            self.fit.compile(show_progress=progress)
+
+    def data_set(self, number: int) -> tuple[Any, Any]:
+        simulated = self.simulate(self.rng(DATA, number))
+        if not isinstance(simulated, tuple | list) or len(simulated) != 2:
+            raise InputError(f"simulate(rng) must return a pair, (truth, data), not a {type(simulated).__name__}.")
+        return simulated[0], simulated[1]
+
+    def posterior(self, data: Any, job: int) -> Posterior:
+        seed = int(self.rng(SAMPLER, job).integers(1, 2**31 - 1))
+        if isinstance(self.fit, Model):
+            return self.fit.sample(data=data, seed=seed, parallel_chains=1, show_progress=False)
+        return as_posterior(self.fit(data, seed))
+
+
+def as_posterior(source: Any) -> Posterior:
+    return source if isinstance(source, Posterior) else Posterior(read(source))
+
+
+def health(post: Posterior) -> Record:
+    """The part of a record that says how the sampler did."""
+    check = post.check()
+    return {"passed": bool(check.passed), "problem": "" if check.passed else check.headline}

@@ -1,0 +1,126 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import bayestrouble as bt
+
+REFERENCE = json.loads((Path(__file__).parent / "cases/loo_reference.json").read_text())
+LOG_LIK = np.moveaxis(REFERENCE["log_lik"], 0, -1)
+
+
+def normal_fit(y, sd=1.0, seed=1, draws=1000):
+    """Exact draws of the mean of normal data under a flat prior."""
+    mu = np.random.default_rng(seed).normal(y.mean(), sd / np.sqrt(len(y)), (4, draws))
+    return {"mu": mu, "log_lik": -np.log(sd * np.sqrt(2 * np.pi)) - ((y - mu[..., None]) / sd) ** 2 / 2}
+
+
+def test_totals_match_r():
+    post = bt.load({"log_lik": LOG_LIK})
+    loo, waic = post.loo(), post.waic()
+    assert (loo.elpd, loo.p) == pytest.approx((sum(REFERENCE["elpd_loo"]), sum(REFERENCE["p_loo"])))
+    assert loo.se == pytest.approx(REFERENCE["se_elpd_loo"])
+    assert (waic.elpd, waic.p) == pytest.approx((sum(REFERENCE["elpd_waic"]), sum(REFERENCE["p_waic"])))
+    assert list(loo.summary().pareto_k) == pytest.approx(REFERENCE["pareto_k"])
+
+
+def test_differences_match_r():
+    comparison = bt.compare({"worse": {"log_lik": LOG_LIK * 1.1}, "better": bt.load({"log_lik": LOG_LIK}).loo()})
+    row = comparison.summary().loc["worse"]
+    assert comparison.best == "better"
+    assert (row.elpd_diff, row.se_diff) == pytest.approx((REFERENCE["elpd_diff"], REFERENCE["se_diff"]))
+    assert "not clearly better than worse" in repr(comparison)
+
+
+def test_loo_matches_exact_refits():
+    y = np.random.default_rng(1).normal(size=30)
+    loo = bt.load(normal_fit(y)).loo()
+    assert loo.pointwise == pytest.approx(stats.norm.logpdf(y, (y.sum() - y) / 29, np.sqrt(1 + 1 / 29)), abs=0.02)
+    assert loo.reliable
+
+
+def test_an_influential_observation_is_named():
+    post = bt.load(normal_fit(np.array([0.1, -0.3, 0.2, 0.5, 12, -0.4])))
+    for found in (post.loo(), post.waic()):
+        assert not found.reliable
+        assert "(log_lik[4]" in repr(found)
+
+
+def test_an_observation_with_a_constant_term_is_exact():
+    fit = normal_fit(np.linspace(-1, 1, 20))
+    fit["log_lik"][..., 0] = np.log(0.5)
+    loo = bt.load(fit).loo()
+    assert loo.pointwise[0] == pytest.approx(np.log(0.5))
+    assert loo.reliable
+
+
+def test_a_fit_that_failed_its_checks_says_so():
+    fit = normal_fit(np.linspace(-1, 1, 20))
+    fit["mu"] = fit["mu"] + np.arange(4)[:, None]
+    assert "failed its sampler checks" in repr(bt.load(fit).loo())
+
+
+@pytest.mark.parametrize(
+    ("fit", "message"),
+    [
+        ({"mu": LOG_LIK}, "no pointwise log-likelihood"),
+        ({"log_lik_a": LOG_LIK, "log_lik_b": LOG_LIK}, "several log-likelihoods"),
+        ({"log_lik": LOG_LIK[..., 0]}, "one term for each observation"),
+        *(
+            ({"log_lik": np.where(LOG_LIK[0, 0, 2] == LOG_LIK, bad, LOG_LIK)}, r"log_lik\[2\]")
+            for bad in (np.nan, -np.inf, np.inf)
+        ),
+    ],
+)
+@pytest.mark.parametrize("criterion", ["loo", "waic"])
+def test_an_unusable_log_likelihood_is_explained(fit, message, criterion):
+    with pytest.raises(bt.InputError, match=message):
+        getattr(bt.load(fit), criterion)()
+
+
+def test_only_like_is_compared_with_like():
+    post = bt.load({"log_lik": LOG_LIK})
+    with pytest.raises(bt.InputError, match="a has 6, b has 5"):
+        bt.compare({"a": post, "b": {"log_lik": LOG_LIK[..., 1:]}})
+    with pytest.raises(bt.InputError, match="mix"):
+        bt.compare({"a": post.loo(), "b": post.waic()})
+
+
+def models(*sds):
+    def pair(sd):
+        return lambda rng: ({}, rng.normal(0, sd, 60)), lambda y, seed: normal_fit(y, sd, seed, draws=50)
+
+    return {f"model {at}": pair(sd) for at, sd in enumerate(sds)}
+
+
+def test_model_recovery_gives_both_conditional_tables():
+    result = bt.model_recovery(models(1, 1.1, 5), n=20, seed=1, workers=1)
+    counts = result.counts.to_numpy()
+    fits = result.summary()
+    winners = fits.loc[fits.groupby(["true", "data_set"]).elpd.idxmax()]
+    assert np.array_equal(counts, winners.groupby(["true", "fitted"]).size().unstack(fill_value=0))
+    assert counts[2].tolist() == [0, 0, 20]
+    assert counts[0, 1] > 0 and counts[1, 0] > 0
+    assert result.confusion.to_numpy() == pytest.approx(counts / 20)
+    assert result.inversion.to_numpy() == pytest.approx(counts / counts.sum(axis=0))
+    assert result.fit(7).loo().elpd == fits.elpd[7]
+
+
+def test_a_model_that_is_never_chosen_has_no_inversion():
+    simulate, fit = models(1)["model 0"]
+    result = bt.model_recovery({"a": (simulate, fit), "b": (simulate, models(9)["model 0"][1])}, 3, 1, workers=1)
+    assert result.inversion["a"].tolist() == [0.5, 0.5]
+    assert result.inversion["b"].isna().all()
+    assert "Data from b went to another model" in repr(result)
+
+
+def test_model_recovery_resumes_fit_by_fit(tmp_path):
+    first = bt.model_recovery(models(1, 2), 2, 1, folder=tmp_path, criterion="waic", workers=1)
+    (tmp_path / "job-000005.json").unlink()
+    again = bt.model_recovery(models(1, 2), 2, 1, folder=tmp_path, criterion="waic", workers=1, wait=False)
+    assert again.resumed == 7
+    assert again.result().summary().equals(first.summary())
+    with pytest.raises(bt.InputError, match="fit of model 1"):
+        bt.model_recovery(models(1, 3), 2, 1, folder=tmp_path, criterion="waic", workers=1)
