@@ -1,0 +1,192 @@
+"""The `bayestrouble` command, for clusters and CI. `check` imports no widget code."""
+
+import argparse
+import io
+import json
+import math
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from enum import IntEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bayestrouble.errors import InputError
+from bayestrouble.loading import load
+from bayestrouble.posterior import Posterior
+from bayestrouble.report.markup import printable
+from bayestrouble.report.tables import Table, as_csv, as_text
+
+VALUES_PER_STEP = 8_000_000  # Between two moves of the progress bar.
+
+
+class Exit(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    CRASHED = 3  # Python's own 1 would read as a verdict on the fit.
+    INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    for_jupyter: list[str] = []
+    if arguments[:1] == ["notebooks"] and "--" in arguments:
+        at = arguments.index("--")
+        arguments, for_jupyter = arguments[:at], arguments[at + 1 :]
+    options = _parser().parse_args(arguments, argparse.Namespace(for_jupyter=for_jupyter))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        return int(options.command(options))
+    except (InputError, OSError) as error:
+        print(f"bayestrouble: {_lines(error)}", file=sys.stderr)
+        return Exit.BAD_INPUT
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        return Exit.CRASHED
+
+
+def check(options: argparse.Namespace) -> Exit:
+    post = _assessed(options)
+    verdict = post.check()
+    table = Table.of(post.assessment, options.worst and post.assessment.worst_first[: options.worst])
+    if options.json:
+        _write(json.dumps(_record(post, table), allow_nan=False) + "\n")
+    elif options.csv:
+        _write(as_csv(table))
+        print(_findings(post), file=sys.stderr)
+    else:
+        bare = Table(table.labels, table.values, ())  # The check repeats the notes just below.
+        _write(f"{printable(repr(post).splitlines()[0])}\n\n{as_text(bare)}\n{_findings(post)}\n")
+    return Exit.PASSED if verdict.passed else Exit.FAILED
+
+
+def report(options: argparse.Namespace) -> Exit:
+    output = options.output.expanduser()
+    if output.is_file() and output.suffix.lower() not in (".html", ".htm") and output.stat().st_size:
+        # `-o fit/*.csv` would otherwise write over the first chain.
+        raise InputError(f"{output} exists and is not an HTML file, so it is left as it is. Give -o a name in .html.")
+    post = _assessed(options)
+    _write(f"{post.check().headline}\nWrote {printable(str(post.to_html(output)))}\n")
+    return Exit.PASSED
+
+
+def notebooks(options: argparse.Namespace) -> Exit:
+    from bayestrouble.teaching.lessons import copy_notebooks
+
+    copied = copy_notebooks(options.folder)
+    kept = f", and left {len(copied.kept)} that were already there as they are" if copied.kept else ""
+    _write(f"Copied {len(copied.written)} notebooks into {printable(str(copied.folder))}{kept}.\n")
+    if options.no_open:
+        return Exit.PASSED
+    if find_spec("jupyterlab") is None:
+        _write(f"Start with {copied.first.name}. To open it in JupyterLab: pip install jupyterlab matplotlib\n")
+        return Exit.PASSED
+    from jupyterlab.labapp import LabApp
+
+    LabApp.launch_instance([f"--ServerApp.root_dir={copied.folder}", str(copied.first), *options.for_jupyter])
+    return Exit.PASSED
+
+
+def _assessed(options: argparse.Namespace) -> Posterior:
+    """Load and summarise, with progress if someone is watching."""
+    choice = {"priors": options.priors, "include": options.include, "exclude": options.exclude}
+    if not sys.stderr.isatty():
+        return load(options.paths, **choice)
+    from tqdm import tqdm
+
+    with tqdm(desc="Reading", bar_format="{desc}...", leave=False):
+        post = load(options.paths, **choice)
+    rows, step = np.arange(len(post.labels)), max(VALUES_PER_STEP // max(post.n_chains * post.n_draws, 1), 8)
+    with tqdm(desc="Checking", total=len(rows), unit=" parameters", leave=False) as progress:
+        for start in range(0, len(rows), step):
+            progress.update(len(post.assessment.columns(rows[start : start + step])["mean"]))
+        progress.set_description("Diagnosing")
+        post.diagnose()
+    return post
+
+
+def _findings(post: Posterior) -> str:
+    diagnosis = post.diagnose()
+    return _lines(f"{post.check()}\n\n{diagnosis}" if diagnosis.causes or diagnosis.notes else post.check())
+
+
+def _record(post: Posterior, table: Table) -> dict[str, Any]:
+    summary = {
+        label: {name: value if math.isfinite(value) else None for name, value in row.items()}
+        for label, row in table.records()
+    }
+    return {
+        "passed": post.check().passed,
+        "n_chains": post.n_chains,
+        "n_draws": post.n_draws,
+        "check": post.check().to_dict(),
+        "diagnosis": post.diagnose().to_dict(),
+        "summary": summary,
+    }
+
+
+def _lines(message: object) -> str:
+    return "\n".join(map(printable, str(message).split("\n")))
+
+
+def _write(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:  # `| head` has seen enough. The exit code still gives the verdict.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a count of 1 or more")
+    return int(text)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"bayestrouble {version('bayestrouble')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("bayestrouble", description="Find out whether an MCMC fit went wrong, and why.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    fit = argparse.ArgumentParser(add_help=False)
+    fit.add_argument("paths", nargs="+", metavar="PATH", help="the files of one fit, their folder, or a glob")
+    fit.add_argument("--priors", metavar="TEXT", help="the fit's priors in Stan's notation, for the diagnosis")
+    fit.add_argument("--include", action="append", metavar="NAME", help="read only this variable or * pattern")
+    fit.add_argument("--exclude", action="append", metavar="NAME", help="leave out this variable or * pattern")
+
+    about = "print the summary, the checks and the likely causes"
+    epilog = "Exits with 0 if the fit passed, 1 if it failed, and 2 for bad input."
+    command = commands.add_parser("check", parents=[fit], help=about, description=about, epilog=epilog)
+    command.set_defaults(command=check)
+    command.add_argument("--worst", type=_count, metavar="N", help="list only the N most suspicious parameters")
+    formats = command.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print everything as one JSON object")
+    formats.add_argument("--csv", action="store_true", help="print the summary as CSV, and the rest to standard error")
+
+    about = "write the offline report"
+    command = commands.add_parser("report", parents=[fit], help=about, description=about)
+    command.set_defaults(command=report)
+    command.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the HTML file to write")
+
+    about = "copy the tour and the lessons into a folder, and open the tour"
+    epilog = "Options after -- go to JupyterLab. A notebook that is already in the folder is never replaced."
+    command = commands.add_parser("notebooks", help=about, description=about, epilog=epilog)
+    command.set_defaults(command=notebooks)
+    command.add_argument("folder", nargs="?", default="bayestrouble-notebooks", help="default: %(default)s")
+    command.add_argument("--no-open", action="store_true", help="copy only")
+    return parser

@@ -1,0 +1,210 @@
+"""A methods paragraph that states only what is known of a fit, with a marked gap for what is not."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bayestrouble.diagnosis import thresholds
+from bayestrouble.diagnosis.verdict import Check, Item, Status
+from bayestrouble.draws import Draws
+from bayestrouble.errors import unknown
+from bayestrouble.posterior import Posterior
+from bayestrouble.priors import PriorSet
+from bayestrouble.priors.expressions import variable_of
+from bayestrouble.priors.stan import Program, program_of
+from bayestrouble.report import references
+from bayestrouble.report.markup import LATEX, MARKDOWN, TEXT, Markup
+from bayestrouble.report.references import Reference
+
+FORMATS = {"text": TEXT, "markdown": MARKDOWN, "latex": LATEX}
+ALGORITHMS = {
+    "NUTS": "the No-U-Turn sampler",
+    "static HMC": "static Hamiltonian Monte Carlo",
+    "ensemble": "an ensemble sampler",
+    "fixed_param": "the fixed-parameter sampler, which leaves parameters at their initial values,",
+}
+CHECKED = {
+    "rhat": "R-hat",
+    "ess_bulk": "bulk ESS",
+    "ess_tail": "tail ESS",
+    "divergences": "divergences",
+    "bfmi": "E-BFMI",
+    "treedepth": "tree depth",
+}
+NAMES_LISTED = 3
+STATEMENTS_LISTED = 40
+
+
+@dataclass
+class _Pen:
+    """Writes the pieces of a paragraph in one format, and remembers what it cited."""
+
+    markup: Markup
+    cited: set[Reference]
+
+    def cite(self, reference: Reference) -> str:
+        self.cited.add(reference)
+        return reference.short
+
+    def gap(self, what: str) -> str:
+        return self.markup.strong(self.markup.prose(f"[FILL IN: {what}]"))
+
+    def codes(self, items: Sequence[str], most: int) -> str:
+        if len(items) <= most + 1:
+            return _series([*map(self.markup.code, items)])
+        return _series([*map(self.markup.code, items[:most]), f"{len(items) - most:,} more"])
+
+    def statements(self, statements: Sequence[object]) -> str:
+        return self.codes([str(statement).removesuffix(";") for statement in statements], STATEMENTS_LISTED)
+
+
+def methods(post: Posterior, format: str = "text") -> str:
+    if not isinstance(format, str) or format not in FORMATS:
+        raise unknown("format", format, FORMATS)
+    pen, assessment = _Pen(FORMATS[format], set()), post.assessment
+    draws, check = assessment.draws, assessment.check
+    sentences = [
+        *_model(pen, draws, assessment.priors),
+        *_sampler(pen, draws),
+        *_size(pen, draws),
+        *_criteria(pen, draws, check),
+        *_findings(pen, draws, check),
+    ]
+    listing = sorted(pen.markup.prose(reference.full) for reference in pen.cited)
+    return "\n\n".join([" ".join(sentences), pen.markup.strong("References"), *listing]) + "\n"
+
+
+def _model(pen: _Pen, draws: Draws, priors: PriorSet | None) -> Iterator[str]:
+    program = program_of(draws.run.program) if draws.run.program else None
+    if program is None or program.unreadable:
+        yield f"The likelihood was {pen.gap('the likelihood')}."
+        if priors and priors.statements:
+            listing = f"{pen.statements(priors.statements)}{_bounds(pen, priors)}"
+            yield f"In Stan's notation, the priors were {listing}. {pen.gap('any other priors')}"
+        else:
+            yield f"The priors were {pen.gap('the priors')}."
+        return
+    statements = program.outline.statements
+    if program.likelihood:
+        defined = [one for one in statements if one.block == "transformed parameters" and one.assigned]
+        whole = [program.code(one) for one in defined if one.assigned and one.assigned.definition is not None]
+        where = f", with {pen.statements(whole)}" if whole else ""
+        yield f"In Stan's notation, the likelihood was {pen.statements(program.likelihood)}{where}."
+        if not all(re.search(r"~|_lu?p[dm]f", statement) for statement in program.likelihood):
+            yield pen.gap("say in words what the program adds to target")
+    else:
+        yield f"The likelihood was {pen.gap('the likelihood, if any; none was found in the program')}."
+    yield from _program_priors(pen, program, priors or PriorSet())
+    densities = (one for one in statements if one.form != "assignment")
+    if any(not control.is_loop for one in densities for control in one.controls):
+        yield pen.gap("the program runs some of these statements only under a condition; say which applied")
+
+
+def _program_priors(pen: _Pen, program: Program, priors: PriorSet) -> Iterator[str]:
+    """The priors as we read them, which have the data's numbers filled in, unless we read only some."""
+    covered = {variable_of(statement.target) for statement in priors.statements}
+    complete = not program.unread and all(site.variable.name in covered for site in program.sites)
+    if statements := priors.statements if complete else program.prior_statements:
+        yield f"The priors were {pen.statements(statements)}{_bounds(pen, priors)}."
+    given = covered | program.entangled | set(program.obscured) | {site.variable.name for site in program.sites}
+    variables = program.outline.variables.values()
+    if flat := [one.name for one in variables if one.block == "parameters" and one.name not in given]:
+        yield f"The prior was flat over the declared range of {pen.codes(flat, STATEMENTS_LISTED)}."
+
+
+def _bounds(pen: _Pen, priors: PriorSet) -> str:
+    bounded = [one for one in priors.declarations if one.lower is not None or one.upper is not None]
+    return f", with the declared bounds {pen.statements(bounded)}" if bounded else ""
+
+
+def _sampler(pen: _Pen, draws: Draws) -> Iterator[str]:
+    run, prose = draws.run, pen.markup.prose
+    how = f" with {prose(ALGORITHMS.get(run.algorithm, run.algorithm))}" if run.algorithm else ""
+    if run.algorithm == "NUTS":
+        how += f" ({pen.cite(references.NUTS)})"
+    if run.sampler is None:
+        program = pen.gap("the software and its version")
+    else:
+        program = f"{prose(run.sampler)} {prose(run.version) if run.version else pen.gap('version')}"
+        if reference := references.OF_SAMPLER.get(run.sampler):
+            program += f" ({pen.cite(reference)})"
+    yield f"We sampled{how} in {program}."
+    if settings := [f"{name}={value}" for name, value in run.settings.items()]:
+        subject = "The settings that differed from the defaults were" if settings[1:] else "We changed one default:"
+        yield f"{subject} {pen.codes(settings, len(settings))}."
+
+
+def _size(pen: _Pen, draws: Draws) -> Iterator[str]:
+    run = draws.run
+    size = f"We kept {_counted(draws.n_chains, 'chain')} of {_counted(draws.n_draws, 'draw')}"
+    if draws.n_chains > 1:
+        size += f" ({draws.n_chains * draws.n_draws:,} in all)"
+    if run.thin is not None and run.thin > 1:
+        size += f", thinned to one iteration in {run.thin:,}"
+    n_warmup = pen.gap("number") if run.n_warmup is None else f"{run.n_warmup:,}"
+    yield f"{size}, after {n_warmup} warm-up iterations per chain."
+    yield from map(pen.markup.prose, run.notes)
+    if run.running:
+        yield "Sampling had not finished, so all of this is provisional."
+
+
+def _criteria(pen: _Pen, draws: Draws, check: Check) -> Iterator[str]:
+    rules = [
+        f"if any parameter had a rank-normalised split R-hat above {thresholds.RHAT}, or a bulk or tail effective "
+        f"sample size (ESS) below {thresholds.ESS_PER_CHAIN * draws.n_chains:,} ({pen.cite(references.RHAT)})"
+    ]
+    if check["divergences"].status is not Status.UNAVAILABLE:
+        rules.append("if any transition diverged")
+    if check["bfmi"].status is not Status.UNAVAILABLE:
+        rules.append(f"if any chain had an E-BFMI below {thresholds.BFMI_FAILS} ({pen.cite(references.BFMI)})")
+    yield f"We counted a fit as failed {'; '.join(rules[:-1])}{'; or ' * (len(rules) > 1)}{rules[-1]}."
+
+
+def _findings(pen: _Pen, draws: Draws, check: Check) -> Iterator[str]:
+    def found(*statuses: Status) -> list[str]:
+        return [_finding(pen, draws, item) for item in check if item.status in statuses and item.key in CHECKED]
+
+    failed, rest = found(Status.FAILED), found(Status.PASSED, Status.WARNED)
+    if check.passed:
+        yield f"This fit passed: {_series(rest)}."
+    else:
+        yield f"This fit failed, so its estimates may be wrong{': ' * bool(failed)}{'; '.join(failed)}."
+        if rest:
+            yield f"As for the other checks, {_series(rest)}."
+    # A warning's own words are needed where the figure does not show it, as for lp__ or values that are not finite.
+    for item in check:
+        if item.status is Status.WARNED and item.key != "treedepth":
+            yield pen.markup.prose(f"The check of {CHECKED.get(item.key, 'values')} gave a warning. {item.detail}")
+    if check["values"].status is Status.FAILED:
+        yield pen.markup.prose(check["values"].detail)
+    if missing := [CHECKED[item.key] for item in check if item.status is Status.UNAVAILABLE]:
+        yield f"We could not check {_series(missing, 'or')}, which this fit does not record."
+    if check.constants:
+        verb = "were" if check.constants[1:] else "was"
+        yield f"We did not check {pen.codes(check.constants, NAMES_LISTED)}, which {verb} constant."
+
+
+def _finding(pen: _Pen, draws: Draws, item: Item) -> str:
+    total = _counted(draws.n_chains * draws.n_draws, "transition")
+    if item.key == "divergences":
+        return "no transition diverged" if item.status is Status.PASSED else f"{item.figure} of {total} diverged"
+    if item.key == "treedepth":
+        hits = 0 if draws.treedepth_hit is None else int(draws.treedepth_hit.sum())
+        return f"{f'{hits:,} of {total}' if hits else 'no trajectory'} reached the maximum tree depth"
+    name, worst = CHECKED[item.key], "highest" if item.key == "rhat" else "lowest"
+    if not item.figure[:1].isdigit() and item.figure != "inf":
+        where = f" for {pen.codes(item.parameters[:1], 1)}" if item.parameters else ""
+        return f"{name} could not be computed{where}"
+    if item.parameters:
+        figure = f"{worst} {item.figure}" if item.parameters[1:] else item.figure
+        past = "too high" if item.key == "rhat" else "too low"
+        return f"{name} was {past} for {pen.codes(item.parameters, NAMES_LISTED)} ({figure})"
+    return f"the {worst} {name} was {item.figure}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _series(items: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
