@@ -65,8 +65,11 @@ def test(arguments: Sequence[str]) -> int:
 
 
 def bench(arguments: Sequence[str]) -> int:
-    set_up()
-    return int(not module("benchmarks", *arguments))
+    """In an environment of its own, as ArviZ needs Python 3.12. Both sides run there, on the same NumPy."""
+    python = install_package("bench", ROOT / ".tools" / "bench", programs.install_python(3, 12))
+    programs.install_cmdstan(lambda: python)
+    programs.install_chromium(python)
+    return subprocess.call([python, "-m", "benchmarks", *arguments], cwd=ROOT)
 
 
 def reformat(_arguments: Sequence[str]) -> int:
@@ -87,15 +90,18 @@ def set_up() -> None:
     print(f"Set up in {time.monotonic() - started:.0f} s.", flush=True)
 
 
-def install_package(extra: str) -> Path:
-    def install() -> None:
-        if not PYTHON.exists() or subprocess.run([PYTHON, "-m", "pip", "--version"], capture_output=True).returncode:
-            subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
-        print(f"Installing bayestrouble[{extra}] into {VENV}, which takes a minute or two.", flush=True)
-        subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"], cwd=ROOT, check=True)
+def install_package(extra: str, venv: Path = VENV, base: str = sys.executable) -> Path:
+    """Returns the environment's Python."""
+    python = programs.python_of(venv)
 
-    once_for(ROOT / "pyproject.toml", VENV / f"installed-{extra}", install)
-    return PYTHON
+    def install() -> None:
+        print(f"Installing bayestrouble[{extra}] into {venv}, which takes a minute or two.", file=sys.stderr)
+        if not python.exists() or subprocess.run([python, "-m", "pip", "--version"], capture_output=True).returncode:
+            subprocess.run([base, "-m", "venv", venv], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"], cwd=ROOT, check=True)
+
+    once_for(ROOT / "pyproject.toml", venv / f"installed-{extra}", install)
+    return python
 
 
 def install_js() -> None:

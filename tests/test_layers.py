@@ -75,13 +75,13 @@ def test_statistics_use_only_numpy_and_scipy(imports):
 def test_the_declared_dependencies_are_the_imported_ones(imports):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     required = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
-    extras = [line for extra, lines in project["optional-dependencies"].items() if extra != "dev" for line in lines]
+    extras = [line for extra, lines in project["optional-dependencies"].items() if extra not in ("dev", "bench") for line in lines]
     declared = required | {canonicalize_name(Requirement(line).name) for line in extras}
     providers = packages_distributions()
     modules = {name[0] for _, _, name in imports} - sys.stdlib_module_names - {"bayestrouble"}
     used = {canonicalize_name(provider) for module in modules for provider in providers.get(module, [module])}
     assert used - declared == set()
-    assert required - used == set()
+    assert required - used == {"h5netcdf"}  # xarray imports it, as its engine for netCDF.
 
 
 def test_importing_the_package_loads_no_heavy_library():

@@ -1,4 +1,7 @@
-"""Find or install the programs that the tests run: CmdStan, JAGS, Node and Chromium. Standard library only."""
+"""Find or install the programs that tests and benchmarks run: CmdStan, JAGS, Node, Chromium and Python.
+
+The standard library is all that dev.py has, so it is all that this uses.
+"""
 
 import json
 import os
@@ -73,6 +76,19 @@ def install_node() -> Path:
     return Path(npm).parent
 
 
+def install_python(major: int, minor: int) -> str:
+    """An interpreter of this version or a later one."""
+    if sys.version_info >= (major, minor):
+        return sys.executable
+    cached = CACHE / f"python{major}.{minor}"
+    for path in (shutil.which(cached.name), shutil.which("python", path=cached / "bin")):
+        if path and subprocess.run([path, "--version"], capture_output=True).returncode == 0:
+            return path
+    if not _from_conda(cached.name, f"python={major}.{minor}"):
+        raise MissingProgram(f"This needs Python {major}.{minor} or later. Run dev.py with one.")
+    return str(cached / "bin" / "python")
+
+
 def _conda() -> str | None:
     return next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
 
@@ -81,7 +97,7 @@ def _from_conda(folder: str, package: str) -> bool:
     if (conda := _conda()) is None:
         return False
     command = [conda, "create", "-y", "-q", "-p", str(CACHE / folder), "--override-channels", "-c", "conda-forge"]
-    if subprocess.run([*command, package]).returncode == 0:
+    if subprocess.run([*command, package], stdout=sys.stderr).returncode == 0:
         return True
     shutil.rmtree(CACHE / folder, ignore_errors=True)  # Half an environment would pass for a whole one next time.
     return False

@@ -132,5 +132,16 @@ class Lab(Tab):
 class Notebook7(Lab):
     """Notebook 7, which gives each notebook a page of its own."""
 
+    own_errors = ("(reading 'schema')",)
+
     def _show(self):
         self.page.goto(self.server.address(f"notebooks/{self.name}"))
+
+
+class Voila(Tab):
+    """A notebook served as an app."""
+
+    own_errors = ("/fontawesome-free@", "/mathjax/")
+
+    def open(self, server, cells):
+        self.page.goto(server.address(f"voila/render/{server.write_notebook(cells)}"))

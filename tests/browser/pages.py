@@ -10,6 +10,7 @@ from tests.browser.server import PATIENCE
 from tools import programs
 
 VIEWPORT = {"width": 1200, "height": 1000}
+OPTIONS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]  # Nothing leaves the machine.
 
 expect.set_options(timeout=PATIENCE * 500)
 
@@ -17,7 +18,7 @@ expect.set_options(timeout=PATIENCE * 500)
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=programs.chromium(), args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=programs.chromium(), args=OPTIONS)
         try:
             yield browser
         finally:
@@ -26,6 +27,8 @@ def chromium():
 
 class Tab:
     """A browser tab. `page` is Playwright's; `errors` holds uncaught exceptions and requests to other hosts."""
+
+    own_errors = ()  # Parts of the errors that a host makes with no widget on the page.
 
     def __init__(self, browser, **options):
         self.page = browser.new_page(viewport=VIEWPORT, **options)
@@ -78,10 +81,11 @@ class Tab:
         return Path(path)
 
     def assert_no_errors(self):
-        errors, self.errors[:] = self.errors[:], []
+        errors = [error for error in self.errors if not any(own in error for own in self.own_errors)]
+        self.errors.clear()
         assert not errors, "The page had errors:\n" + "\n".join(errors)
 
     def _requested(self, request):
         address = urlsplit(request.url)
         if address.scheme in ("http", "https") and address.hostname != "127.0.0.1":
-            self.errors.append(f"A request left this machine: {request.url}")
+            self.errors.append(f"A request was meant for another machine: {request.url}")

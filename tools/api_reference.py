@@ -1,0 +1,106 @@
+"""Write docs/api.md from the docstrings of the public names, and of the results that they return."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from dataclasses import is_dataclass
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import bayestrouble as bt
+
+PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+INTRODUCTION = """# API reference
+
+Every name here is reached through `import bayestrouble as bt`. This page is made from the docstrings by
+`python dev.py format`, so edit those instead.
+"""
+SECTIONS = {  # By the part of the package that defines a name. The first match wins.
+    "Loading": ("loading", "examples", "errors"),
+    "The posterior": ("posterior",),
+    "Fitting": ("fitting",),
+    "Workflow": ("workflow",),
+    "Teaching": ("views.teaching", "teaching"),
+    "Views": ("views",),
+    "Other": ("",),
+}
+RESULTS = (  # Classes that users are handed and never make.
+    "diagnosis.verdict.Check",
+    "diagnosis.verdict.Item",
+    "diagnosis.causes.Diagnosis",
+    "diagnosis.causes.Cause",
+    "priors.Reweighting",
+    "priors.Sensitivity",
+)
+
+
+class _Source(str):
+    """Prints in a signature as it stands."""
+
+    __repr__ = str.__str__
+
+
+def render() -> str:
+    sections: dict[str, list[str]] = {title: [] for title in SECTIONS}
+    for name in sorted(bt.__all__, key=str.lower):
+        value = getattr(bt, name)
+        home = value.__module__.removeprefix("bayestrouble.")
+        title = next(title for title, homes in SECTIONS.items() if home.startswith(homes))
+        sections[title].append(_entry(f"bt.{name}", value, made_by_users=value is not bt.Posterior))
+    sections["Results"] = []
+    for path in RESULTS:
+        module, _, name = path.rpartition(".")
+        result = getattr(import_module(f"bayestrouble.{module}"), name)
+        sections["Results"].append(_entry(name, result, made_by_users=False))
+    parts = [f"## {title}\n\n" + "\n".join(entries) for title, entries in sections.items() if entries]
+    return "\n".join([INTRODUCTION, *parts])
+
+
+def _entry(name: str, value: Any, made_by_users: bool) -> str:
+    parts = [f"### `{name}`"]
+    if made_by_users and not (inspect.isclass(value) and issubclass(value, Exception)):
+        parts.append(f"```py\n{name}{_signature(value.__init__ if inspect.isclass(value) else value)}\n```")
+    parts.append(_prose(value))
+    if inspect.isclass(value):
+        parts += _members(value)
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _members(owner: type) -> Iterator[str]:
+    if is_dataclass(owner):
+        fields = [f"`{name}`" for name in owner.__dataclass_fields__ if not name.startswith("_")]
+        yield f"Fields: {', '.join(fields)}."
+    for name, member in vars(owner).items():
+        if name.startswith("_"):
+            continue
+        if isinstance(member, property | cached_property):
+            yield f"#### `.{name}`\n\n{_prose(member)}".rstrip()
+        elif inspect.isfunction(member):
+            yield f"#### `.{name}{_signature(member)}`\n\n{_prose(member)}".rstrip()
+
+
+def _signature(function: Any) -> str:
+    """Names and defaults. The annotations would print differently from one Python to the next."""
+    parameters = [
+        parameter.replace(annotation=parameter.empty, default=_default(parameter.default))
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.name != "self"
+    ]
+    return str(inspect.Signature(parameters))
+
+
+def _default(value: Any) -> Any:
+    if isinstance(value, str):
+        return _Source(f'"{value}"')
+    return _Source(value.__name__) if callable(value) and value is not inspect.Parameter.empty else value
+
+
+def _prose(value: Any) -> str:
+    paragraphs = re.split(r"\n\s*\n", inspect.cleandoc(value.__doc__ or ""))
+    return "\n\n".join(f"```pycon\n{text}\n```" if text.startswith(">>>") else text for text in paragraphs)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(render(), encoding="utf-8")
