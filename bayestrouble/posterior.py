@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -13,6 +15,7 @@ import numpy as np
 
 from bayestrouble.arrays import Bools, Floats
 from bayestrouble.diagnosis.assessment import Assessment
+from bayestrouble.diagnosis.suspects import OPENING_LABELS
 from bayestrouble.draws import Draws, Role
 from bayestrouble.errors import InputError
 from bayestrouble.selection import Divergent, Focus, Mask, Selection, Window
@@ -151,6 +154,8 @@ class Posterior:
             formula = name if formula is None else formula
             self._assessment = self._assessment.extended(_derived(self.draws, name, formula))
             self._formulas[name] = formula
+            if self._focus is not None:
+                self._focus = replace(self._focus, labels=(*self._focus.labels, *self.draws.expand(name)[:1]))
             self._forget()
         self._announce("draws")
 
@@ -173,10 +178,10 @@ class Posterior:
                 except InputError:
                     continue  # Another program need not have the same variables.
             growing = self.draws.run.running and draws.n_chains == self.n_chains and draws.n_draws >= self.n_draws
+            self._trial = self._trial if self.draws.run.running and priors is self.priors else None
             self._assessment = Assessment(draws, priors)
             self._window = self._window if growing else Window()
             self._clauses = self._clauses.carried_to(draws)
-            self._trial = None
             if self._focus is not None:
                 labels = tuple(label for label in self._focus.labels if label in draws)
                 self._focus = Focus(labels, self._focus.scales, None, self._focus.by_chain) if labels else None
@@ -315,10 +320,10 @@ class Posterior:
     def focus(self) -> Focus:
         """What views made without names show. It starts on whatever is most suspicious."""
         if self._focus is None:
-            focus = self._assessment.opening
-            if not self.n_draws:
-                return focus
-            self._focus = focus
+            if self.draws.run.running or not self.n_draws:
+                # Views should not jump about while draws come in, so the suspects are chosen at the end.
+                return Focus(self.draws.labels[:OPENING_LABELS])
+            self._focus = self._assessment.opening
         return self._focus
 
     def show(self, what: Focus | str | Iterable[str]) -> None:
@@ -361,6 +366,10 @@ class Posterior:
         # Leaving out a bad chain is for looking, so it does not make a failed fit trustworthy.
         healthy = self.check().passed and self.shown.check.passed
         return reweight(self.shown.draws, self.priors, self._trial, healthy=healthy)
+
+    def frozen(self) -> AbstractContextManager[Any]:
+        """Inside this, no other thread changes the posterior, so that several things read from it belong together."""
+        return self._lock
 
     def observe(self, callback: Callable[[], None], *topics: Topic) -> Callable[[], None]:
         """Call back, on the thread that made the change, when one of the topics changes. Returns the unlink.

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayestrouble.arrays import Floats
+
+Scaled = TypeVar("Scaled", float, Floats)
 
 
 class Scale(StrEnum):
@@ -47,7 +50,7 @@ class Projection:
     centre: float
     unit: float
 
-    def place(self, value: float) -> float:
+    def place(self, value: Scaled) -> Scaled:
         return (value - self.centre) / self.unit
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 Names = str | Iterable[str] | None
 T = TypeVar("T")
 
+STEP_VALUES = 2_000_000
+PATIENCE = 0.25  # Seconds that background work waits, as the gesture that asked for it may not have ended.
 _PRECISIONS = {"ess": ("bulk", "tail", "mean", "sd", "median", "mad"), "mcse": ("mean", "sd", "median", "mad")}
 _INTERVALS = {"central": intervals.central, "hdi": intervals.highest_density}
 
@@ -52,6 +55,23 @@ class Assessment:
     def missing(self) -> Ints:
         """The rows that have not been summarised yet."""
         return np.flatnonzero(~self._known)
+
+    @property
+    def slow(self) -> bool:
+        """Whether summarising the remaining rows would take long enough to notice."""
+        return len(self.missing) * self.draws.n_chains * self.draws.n_draws > STEP_VALUES
+
+    def complete(self, abandoned: Callable[[], bool]) -> bool:
+        """Summarise every row, in steps, unless the work is abandoned first. Returns whether it finished."""
+        step = max(STEP_VALUES // max(self.draws.n_chains * self.draws.n_draws, 1), 2)
+        if self.slow and threading.current_thread() is not threading.main_thread():
+            time.sleep(PATIENCE)
+        while not self._known.all():
+            if abandoned():
+                return False
+            with self._lock:
+                self.columns(self.missing[:step])
+        return True
 
     def columns(self, rows: Ints | None = None) -> dict[str, Floats]:
         """The summary's columns, with "min" and "max", for some rows or all."""

@@ -12,7 +12,7 @@ from bayestrouble.diagnosis.verdict import Check, Item, Status, listed
 from bayestrouble.draws import ENERGY, LP, Draws, Role
 from bayestrouble.stats import convergence
 
-__all__ = ["Check", "Item", "Status", "check", "past_limit"]
+__all__ = ["Check", "Item", "Status", "check", "past_limit", "rhat_text"]
 
 TITLES = {
     "rhat": "R-hat",
@@ -29,7 +29,7 @@ ABOUT = {
     "ess_bulk": "Neighbouring draws are alike, so they are worth fewer independent draws: the effective sample size. "
     f"Below {thresholds.ESS_PER_CHAIN} a chain, means and medians are noisy, and R-hat itself is unreliable.",
     "ess_tail": "This is the effective sample size for the 5% and 95% quantiles. Below "
-    f"{thresholds.ESS_PER_CHAIN} a chain, the sampler seldom reached the tails, so the ends of intervals are unreliable.",
+    f"{thresholds.ESS_PER_CHAIN} a chain, the tails were seldom reached, so the ends of intervals are unreliable.",
     "divergences": "A divergence is a simulated path that flew off where the posterior curves too sharply for the step "
     "size. The sampler cannot enter that region, so even one means that estimates may be biased.",
     "bfmi": "E-BFMI measures how far the energy moves in one iteration, against how far it has to range. Below "
@@ -122,19 +122,19 @@ def _limited(rows: _Rows, key: str, sign: int, limit: str, shown: Callable[[floa
     return _item(key, status, figure, detail, rows.names(failed))
 
 
-def _rhat_text(value: float) -> str:
+def rhat_text(value: float) -> str:
     """Enough digits that a value past the limit never reads as the limit."""
     return f"{max(value, thresholds.RHAT + 1e-4):.4f}" if 0 < value - thresholds.RHAT < 1e-3 else f"{value:.3f}"
 
 
 def _rhat(rows: _Rows) -> Item:
-    item = _limited(rows, "rhat", 1, f"above {thresholds.RHAT}", _rhat_text, convergence.FEWEST_FOR_RHAT)
+    item = _limited(rows, "rhat", 1, f"above {thresholds.RHAT}", rhat_text, convergence.FEWEST_FOR_RHAT)
     status, detail = item.status, item.detail
     if item.parameters and (expected := _by_chance(rows, len(item.parameters))) is not None:
         detail += f" That matches chance: about {expected:.1f} would cross the limit in a sound fit of this length, "
         detail += "so more draws should do."
     if LP in rows.draws.sampler and (of_lp := convergence.rhat(rows.draws.sampler[LP])) > thresholds.RHAT:
-        detail += f" The log density, lp__, is at {_rhat_text(float(of_lp))}, which alone is only a warning."
+        detail += f" The log density, lp__, is at {rhat_text(float(of_lp))}, which alone is only a warning."
         status = Status.WARNED if status is Status.PASSED else status
     if rows.draws.n_chains == 1:
         detail += " With one chain it can only compare that chain's halves."

@@ -51,11 +51,16 @@ def overview(draws: Draws, worst: Ints, most: int = 12, including: Sequence[str]
     members = [rows[at] for at in (0, 1) for rows in groups if len(rows) == 2]
     rows = [draws.row_of[label] for label in including if label in draws.row_of]
     for row in (*scalars[: most - min(len(members), most // 3)], *members, *scalars):
-        if len(rows) < most and row not in rows and (draws.values[row] != draws.values[row, :1, :1]).any():
+        if len(rows) < most and row not in rows and _may_vary(draws.values[row]):
             rows.append(row)
     alone = set(scalars)
     rows.sort(key=lambda row: (row not in alone, row))
-    return [draws.labels[row] for row in rows or worst[:most]]
+    recorded = [name for name in including if name in draws.sampler]
+    return [draws.labels[row] for row in rows or worst[:most]] + recorded
+
+
+def _may_vary(values: Floats) -> bool:
+    return not values.size or bool((values != values[0, 0]).any())
 
 
 def telling_scale(values: Floats) -> Scale:

@@ -79,7 +79,8 @@ def _integrated_time(correlation: Floats, last_pair: int) -> tuple[Floats, np.nd
 
 
 def _centred(series: Sequence[np.ndarray]) -> tuple[Floats, Floats]:
-    """Each row's centred chains end to end, with zeros between them so that no lag reaches across; and their means."""
+    """Each row's centred chains end to end, with zeros between them so that no lag reaches across; and their
+    means, less a constant."""
     n_rows, n_chains, length = series[0].shape
     gap = DIRECT_LAGS[-1]
     pieces = -(-n_chains * (length + gap) // LONGEST_DOT)
@@ -89,8 +90,10 @@ def _centred(series: Sequence[np.ndarray]) -> tuple[Floats, Floats]:
     means = np.empty((len(padded), n_chains))
     for at, values in enumerate(series):
         rows = slice(at * n_rows, (at + 1) * n_rows)
-        chains[rows] = values
-        means[rows] = np.einsum("ijk->ij", chains[rows]) / length
+        # Summed about one draw, a mean near 1e9 is right to its last digit, and a constant's is exact.
+        origin = values[:, :1, 0].astype(np.float64)
+        np.subtract(values, origin[:, :, None], out=chains[rows])
+        means[rows] = (origin + np.einsum("ijk->ij", chains[rows]) / length) - origin
         chains[rows] -= means[rows, :, None]
     return padded, means
 

@@ -78,14 +78,13 @@ class Block:
         return middle + np.einsum("ij->i", shifted)
 
     @cached_property
-    def centred(self) -> Floats:
-        centred = self.values - self.mean[:, None, None]
-        centred *= 1 / self.unit[:, None, None]
-        return centred
+    def scaled(self) -> Floats:
+        return self.values * (1 / self.unit[:, None, None])
 
     @cached_property
     def squares(self) -> Floats:
-        return self.centred * self.centred
+        centred = self.scaled - (self.mean / self.unit)[:, None, None]
+        return np.square(centred, out=centred)
 
     @cached_property
     def second_moment(self) -> Floats:
@@ -150,12 +149,7 @@ def ess_tail(values: Floats) -> Floats:
 
 
 def ess_mean(values: Floats) -> Floats:
-    return each(lambda block: block.ess(split(block.centred))[0], values)
-
-
-def ess_unsplit(values: Floats) -> Floats:
-    """The ESS of the mean from whole chains, as R's loo uses for its relative efficiency."""
-    return each(lambda block: block.ess(block.centred)[0], values)
+    return each(lambda block: block.ess(split(block.scaled))[0], values)
 
 
 def ess_sd(values: Floats) -> Floats:
@@ -185,7 +179,7 @@ def ess_local(values: Floats, low: float, high: float) -> Floats:
 
 
 def mcse_mean(values: Floats) -> Floats:
-    return each(lambda block: block.sd / np.sqrt(block.ess(split(block.centred))[0]), values)
+    return each(lambda block: block.sd / np.sqrt(block.ess(split(block.scaled))[0]), values)
 
 
 def mcse_sd(values: Floats) -> Floats:

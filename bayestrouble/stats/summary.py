@@ -20,9 +20,7 @@ def _summarise(values: Floats) -> Floats:
         return np.full((len(values), len(COLUMNS + EXTREMES)), np.nan)
     block = Block(values)
     tails = [split(block.below(prob)) for prob in TAILS]
-    bulk, of_mean, of_squares, lower, upper = block.ess(
-        block.scores, split(block.centred), split(block.squares), *tails
-    )
+    bulk, of_mean, of_squares, lower, upper = block.ess(block.scores, split(block.scaled), split(block.squares), *tails)
     sd = block.sd
     estimates = [block.mean, sd, block.quantile(0.5), block.mad, *map(block.quantile, TAILS)]
     diagnostics = [block.rhat, bulk, np.fmin(lower, upper), sd / np.sqrt(of_mean), block.mcse_sd(of_squares)]

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from html import escape
-from importlib.resources import files
 from typing import Any
 
 import ipywidgets as widgets
@@ -14,8 +13,9 @@ import ipywidgets as widgets
 from bayestrouble.errors import InputError
 from bayestrouble.posterior import Posterior, Topic
 from bayestrouble.views import cells
+from bayestrouble.views.assets import static
 
-STYLE = files("bayestrouble").joinpath("static/widgets.css").read_text(encoding="utf-8")
+STYLE = static("widgets.css")
 
 
 class View(widgets.VBox):
@@ -32,8 +32,8 @@ class View(widgets.VBox):
         self._unlinks: list[Callable[[], None]] = []
         self._sleeping: dict[Callable[[], None], None] | None = None
         self._error = widgets.HTML(layout=widgets.Layout(display="none"))
-        note = f'<details class="bt-about"><summary>What am I looking at?</summary>{escape(self.about)}</details>'
-        self._note = widgets.HTML(f"<style>{STYLE}</style>{note if self.about else ''}")
+        self._note = widgets.HTML()
+        self.explain(self.about)
         self._dom_classes = ("bt-view", self.css_class) if self.css_class else ("bt-view",)
         self.show()
         cells.made(self)
@@ -41,6 +41,12 @@ class View(widgets.VBox):
     def show(self, *parts: widgets.Widget) -> None:
         """Set the view's content. Parts that are no longer in it stay open, for the caller to reuse or close."""
         self.children = (self._error, *parts, self._note)
+
+    def explain(self, about: str) -> None:
+        """Replace the "what am I looking at?" note."""
+        note = f'<details class="bt-about"><summary>What am I looking at?</summary>{escape(about)}</details>'
+        self._note.value = f"<style>{STYLE}</style>{note if about else ''}"
+        self._note.layout.display = None if about else "none"
 
     def follow(self, post: Posterior, callback: Callable[[], None], *topics: Topic) -> None:
         """Run `callback` whenever one of the topics changes, until the view closes. A hidden view catches up later."""
@@ -115,13 +121,15 @@ class View(widgets.VBox):
 
     def on_close(self, unlink: Callable[[], None]) -> None:
         self._unlinks.append(unlink)
+        if self.closed:  # A background thread was still making something for it.
+            self._unlinks.pop()()
 
     @property
     def closed(self) -> bool:
         return self.comm is None
 
     def close(self) -> None:
-        if self.closed:
+        if self.closed:  # Also when making it failed, and the garbage collector calls this.
             return
         while self._unlinks:
             self._unlinks.pop()()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from threading import get_ident
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,20 +20,20 @@ class _Origin:
 
 _origins: WeakKeyDictionary[Widget, _Origin] = WeakKeyDictionary()
 _running: str | None = None
-_listening = False
+_thread: int | None = None  # The one that runs cells. Views made on others belong to whatever made them.
 
 
 def made(view: Widget) -> None:
-    global _listening, _running
+    global _running, _thread
     shell = get_ipython()
     if shell is None or not hasattr(shell, "get_parent"):
         return
-    if not _listening:
-        _listening = True
+    if _thread is None:
+        _thread = get_ident()
         _running = shell.get_parent().get("metadata", {}).get("cellId")
         shell.events.register("pre_run_cell", _starting)
         shell.events.register("post_run_cell", _finished)
-    if _running is not None:
+    if _running is not None and _thread == get_ident():
         _origins[view] = _Origin(_running)
 
 
@@ -43,8 +44,8 @@ def displayed(view: Widget) -> None:
 
 
 def _starting(info: Any) -> None:
-    global _running
-    _running = info.cell_id
+    global _running, _thread
+    _running, _thread = info.cell_id, get_ident()
     for origin in list(_origins.values()):
         if _running is not None:
             origin.shown_in.discard(_running)

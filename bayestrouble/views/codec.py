@@ -1,0 +1,98 @@
+"""Draws, flags and clauses in the form that js/src/codec.ts and js/src/selection.ts read."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bayestrouble.arrays import Bools, Floats
+from bayestrouble.draws import Draws
+from bayestrouble.scales import Scale, project, scales_for
+from bayestrouble.selection import Bounds, Clause, Divergent, Interval, Mask
+from bayestrouble.views import palette
+
+Json = dict[str, Any]
+
+
+def floats(values: np.ndarray) -> bytes:
+    return values.astype("<f4").tobytes()
+
+
+def bits(flags: Bools | None) -> bytes:
+    return b"" if flags is None else np.packbits(flags, axis=None).tobytes()
+
+
+def fit(draws: Draws, version: int) -> Json:
+    def flags(name: str) -> Json | None:
+        kept, warm = getattr(draws, name), getattr(draws.warmup, name, None)
+        return None if kept is None else {"draws": bits(kept), "warmup": bits(warm)}
+
+    return {
+        "version": version,
+        "chains": [int(chain) for chain in draws.chain_ids],
+        "colours": [palette.chain_colour(chain) for chain in draws.chain_ids],
+        "draws": draws.n_draws,
+        "warmup": draws.warmup.n_draws if draws.warmup else 0,
+        "running": draws.run.running,
+        "divergent": flags("divergent"),
+        "treedepth": flags("treedepth_hit"),
+        "palette": {name.lower(): getattr(palette, name) for name in ("DIVERGENT", "TREEDEPTH", "ACCENT", "REFERENCE")},
+    }
+
+
+def column(draws: Draws, label: str, scale: Scale) -> tuple[Json, list[bytes]]:
+    """What the browser needs to draw one quantity on one scale, and its points after and during warm-up."""
+    values = draws[label]
+    shown = project(values, scale)
+    finite = shown.points[np.isfinite(shown.points)].astype(np.float64)
+    with np.errstate(all="ignore"):
+        warmup = floats(shown.place(_warmup(draws, label, scale)))
+    described = {
+        "label": label,
+        "scale": scale.value,
+        "centre": shown.centre,
+        "unit": shown.unit,
+        "mean": float(finite.mean()) if finite.size else 0.0,
+        "sd": (float(finite.std()) if finite.size else 0.0) or 1.0,
+        "whole": scale is Scale.LINEAR and 0 < shown.unit < 64 and bool((values == np.round(values)).all()),
+        "scales": [option.value for option in scales_for(values)],
+    }
+    return described, [floats(shown.points), warmup]
+
+
+def _warmup(draws: Draws, label: str, scale: Scale) -> Floats:
+    if draws.warmup is None or scale is Scale.RANK:
+        return np.empty(0)
+    return scale.apply(draws.warmup[label]) if label in draws.warmup else np.full(draws.warmup.shape, np.nan)
+
+
+def clause_to_json(clause: Clause) -> Json:
+    if isinstance(clause, Divergent):
+        return {"kind": "divergent"}
+    if isinstance(clause, Mask):
+        packed = bits(clause.picked)
+        return {"kind": "mask", "id": str(hash(packed)), "bits": packed}
+
+    def end(value: float) -> float | None:
+        return float(value) if math.isfinite(value) else None
+
+    intervals = [
+        {"label": it.label, "scale": Scale(it.scale).value, "low": end(it.low), "high": end(it.high)}
+        for it in clause.intervals
+    ]
+    return {"kind": "bounds", "intervals": intervals}
+
+
+def clause_from_json(sent: Json) -> Clause:
+    if sent["kind"] == "divergent":
+        return Divergent()
+
+    def end(value: float | None, open_end: float) -> float:
+        return open_end if value is None else float(value)
+
+    return Bounds(
+        tuple(
+            Interval(it["label"], end(it["low"], -math.inf), end(it["high"], math.inf), Scale(it["scale"]))
+            for it in sent["intervals"]
+        )
+    )
