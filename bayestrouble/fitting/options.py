@@ -1,6 +1,6 @@
 """The sampler's options, by cmdstanpy's names."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from bayestrouble.draws import Draws
@@ -21,7 +21,7 @@ DEFAULTS: Mapping[str, float] = {
 }
 READING = ("include", "exclude")  # These go to the reader, and not to CmdStan.
 
-_RECORDED = {
+_RECORDED: Mapping[str, Callable[[str], object]] = {
     "adapt_delta": float,
     "max_treedepth": int,
     "metric": str,

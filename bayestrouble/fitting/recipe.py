@@ -160,10 +160,13 @@ class Recipe:
                 what.append(f"{name} = {value}" if isinstance(value, int | float | str) else f"other {name}")
         return "; ".join(what) or "no change"
 
+    def shares_executable(self, other: Recipe) -> bool:
+        return template_of(self.source.text or "").text == template_of(other.source.text or "").text
+
     def why_compile(self, earlier: Recipe) -> str:
         if self.lineage is not earlier.lineage and self.source.text != earlier.source.text:
             return "This is another program, so it is compiled first."
-        if template_of(self.source.text or "").text != template_of(earlier.source.text or "").text:
+        if not self.shares_executable(earlier):
             return (
                 "A prior changes its distribution or its form, and not only its numbers, so the program is recompiled."
             )

@@ -13,14 +13,18 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bayestrouble.draws import LP, Draws
+from bayestrouble.fitting.data import Data
 from bayestrouble.fitting.job import Job
 from bayestrouble.fitting.model import Model
+from bayestrouble.fitting.recipe import Recipe
+from bayestrouble.fitting.source import source_of
 from bayestrouble.posterior import Posterior
 
 MAX_DATA_BYTES = 20 * 2**20  # Past this, joining would slow loading noticeably, and `Model.attach` is the way.
@@ -33,16 +37,17 @@ def attach_recorded(post: Posterior, fit: Any) -> None:
     """Attach `post` to its program and data if they can be found unchanged. Otherwise leave it as it is."""
     # Joining is an extra, so nothing that goes wrong in it may cost the user a fit that has been read.
     with suppress(Exception):
-        settings = _settings(Path(getattr(fit, "runset", fit).csv_files[0]))
+        outputs = [Path(file) for file in fit.csv_files]
+        settings = _settings(outputs[0])
+        written = max(output.stat().st_mtime_ns for output in outputs)
         data = Path(settings["data"]).absolute() if settings.get("data") else None
-        if data is not None and not (data.is_file() and data.stat().st_size <= MAX_DATA_BYTES):
+        if data is not None and (data.stat().st_size > MAX_DATA_BYTES or data.stat().st_mtime_ns > written):
             return
-        for _, candidate in zip(range(MAX_CANDIDATES), _candidates(fit, settings["model"], data), strict=False):
+        for candidate in islice(_candidates(outputs[0], settings["model"], data), MAX_CANDIDATES):
             with suppress(Exception):
-                model = Model(candidate, data)
-                executable = model._recipe.source.executable
-                if model.program and executable and _reproduces(executable.path, data, model, post.draws):
-                    model.attach(post)
+                recipe = Recipe(source_of(candidate), Data(data))
+                if _made(post.draws, recipe, data, written):
+                    Model.of(recipe).attach(post)
                     return
 
 
@@ -59,7 +64,7 @@ def _settings(output: Path) -> dict[str, str]:
     return found
 
 
-def _candidates(fit: Any, name: str, data: Path | None) -> Iterator[Any]:
+def _candidates(output: Path, name: str, data: Path | None) -> Iterator[Any]:
     """Models of that name. Only executables that this process has been given, or has itself just used, are run."""
     cmdstanpy = sys.modules["cmdstanpy"]
     stem = name.removesuffix("_model")
@@ -69,7 +74,7 @@ def _candidates(fit: Any, name: str, data: Path | None) -> Iterator[Any]:
             seen.add(model.exe_file)
             yield model
     # `CmdStanModel(...).sample(...)` leaves no model behind, but its output in this process's own folder.
-    if Path(fit.csv_files[0]).is_relative_to(cmdstanpy._TMPDIR):
+    if output.is_relative_to(cmdstanpy._TMPDIR):
         for folder in dict.fromkeys([Path.cwd(), *([data.parent] if data else [])]):
             for program in (path for path in folder.glob("*.stan") if _spelt(path.stem) == stem):
                 executable = program.resolve().with_suffix(".exe" if os.name == "nt" else "")
@@ -89,17 +94,21 @@ class _Compiled:
         self.stan_file, self.exe_file, self.exe_info = program, executable, model.exe_info
 
 
-def _reproduces(executable: Path, data: Path | None, model: Model, draws: Draws) -> bool:
-    variables = model._recipe.reading.program.outline.variables
+def _made(draws: Draws, recipe: Recipe, data: Path | None, written: int) -> bool:
+    executable = recipe.source.executable
+    if recipe.source.text is None or executable is None or executable.modified > written:
+        return False
+    variables = recipe.reading.program.outline.variables
     names = [name for name, variable in variables.items() if variable.block == "parameters"]
     lp = draws[LP]
-    # The highest and the lowest draw: two programs could hardly agree on both by chance.
-    for chain, draw in (np.unravel_index(at, lp.shape) for at in (lp.argmax(), lp.argmin())):
-        point = {
+    # Two programs could hardly agree on two draws by chance. Extreme ones may have been rounded onto a bound.
+    order = np.argsort(lp, axis=None)
+    for chain, draw in (np.unravel_index(at, lp.shape) for at in order[[lp.size // 2, lp.size * 9 // 10]]):
+        point: dict[str, Any] = {
             name: draws.values[draws.variables[name].rows, chain, draw].tolist() if name in draws.variables else []
             for name in names
         }
-        density, *gradient = _log_density(executable, data, point)
+        density, *gradient = _log_density(executable.path, data, point)
         # Rounding a draw moves the density by its gradient. On the unconstrained scale, a bounded value moves about
         # as far as its relative error, and any other as far as its absolute one.
         sizes = np.concatenate([np.ravel(value) for value in point.values()])

@@ -87,6 +87,12 @@ class Refitter:
         return request.job.progress if request is not None and self.running else None
 
     @property
+    def pending(self) -> Recipe | None:
+        """What is being sampled now."""
+        request = self._request
+        return request.recipe if request is not None and self.running else None
+
+    @property
     def error(self) -> Exception | None:
         """Why the latest request gave no fit, if it did not."""
         return None if self._request is None else self._request.error
@@ -143,7 +149,9 @@ class Refitter:
         options: dict[str, Any] | None = None,
     ) -> Recipe:
         """What a refit with these changes would run."""
-        fit = self.history.current
+        fit, pending = self.history.current, self.pending
+        if pending is not None and self._set_aside is not None and isinstance(priors, PriorSet):
+            return pending.changed(priors, program, data, options, self._post.draws)  # The sliders are this run's.
         if fit is None:
             return self._first.changed(priors, program, data, options)
         return fit.recipe.changed(priors, program, data, options, fit.draws)

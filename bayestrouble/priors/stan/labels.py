@@ -26,10 +26,9 @@ def renames_in(draws: Draws, reading: Reading) -> dict[str, dict[int, str]]:
             raise InputError(
                 f"This fit was not made with this program and data: its {name} is {sizes[0]}, and theirs is {sizes[1]}."
             )
-    sampled = [name for name, variable in variables.items() if variable.block == "parameters"]
-    if sampled and not any(name in draws.variables or name in renames for name in variables if name in sampled):
-        if not any(variables[name].block in SAMPLED for name in variables if name in draws.variables):
-            raise InputError(f"This fit has none of the program's parameters ({', '.join(sampled[:8])}).")
+    sampled = [name for name, variable in variables.items() if variable.block in SAMPLED]
+    if sampled and not any(name in draws.variables or name in renames for name in sampled):
+        raise InputError(f"This fit has none of the program's parameters ({', '.join(sampled[:8])}).")
     return renames
 
 

@@ -122,7 +122,7 @@ class Reading:
             if labels and not labels[0].startswith(f"{variable.name}["):
                 if not all(isinstance(node, Number) for node in limits.values()):
                     raise NotUnderstood("they differ between elements")
-                return [Declaration(label, *ends) for label in labels.values()]
+                return [Declaration(label, ends[0], ends[1]) for label in labels.values()]
             array, sizes = (
                 tuple(Number(self.passes.whole(size)) for size in part) for part in (variable.array, variable.sizes)
             )

@@ -128,7 +128,7 @@ class Resolver:
                 raise OneByOne
             if any(self.scope.rank(part.node) for part in site.parts):
                 raise OneByOne
-            self.along = places.ndim == 1 and len(site.variable.dimensions) == 1 and (np.diff(places) > 0).all()
+            self.along = places.ndim == 1 and len(site.variable.dimensions) == 1 and bool((np.diff(places) > 0).all())
             places = np.sort(places, axis=None)[:, None]
         target = self.reference(site.variable.name, places[..., 0])
         arguments = tuple(self.part(part.node, vector=site.family == "dirichlet") for part in site.arguments)
@@ -199,9 +199,9 @@ class Resolver:
         result = constant(values, name=str(source) if named and (whole or values.size == 1) else "", vector=vector)
         if isinstance(result, Array):
             finite = np.flatnonzero(np.isfinite(values))
-            self.origins += [source and Origin(source, None if places is None else places[[at]]) for at in finite]
+            self.origins += [Origin(source, places[[at]]) if source and places is not None else None for at in finite]
         elif np.isfinite(values).all():
-            self.origins.append(source and Origin(source, places))
+            self.origins.append(Origin(source, places) if source else None)
         return result
 
     def reference(self, name: str, places: Ints) -> Expression:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 
 from bayestrouble.errors import InputError
 from bayestrouble.priors.expressions import (
@@ -97,9 +98,7 @@ class Program:
     def code(self, statement: Statement) -> str:
         """A statement on one line, without comments."""
         tokens = statement.tokens
-        spaced = (
-            " " * (after.start > token.end) + after.text for token, after in zip(tokens, tokens[1:], strict=False)
-        )
+        spaced = (" " * (after.start > token.end) + after.text for token, after in pairwise(tokens))
         return tokens[0].text + "".join(spaced)
 
     def refusal(self, statement: Statement, reason: object, *variables: str) -> Unread:
@@ -286,7 +285,7 @@ class _Sorter:
             ends = _normalised_range(term, calls)
             if len(own) > 1 or sign > 0 or ends is None or any(map(self.scope.rank, nodes)):
                 raise NotUnderstood("its normalising constant is not in a form that is recognised")
-            site.ends = (ends[0] and Part(ends[0], ()), ends[1] and Part(ends[1], ()))
+            site.ends = (Part(ends[0], ()) if ends[0] else None, Part(ends[1], ()) if ends[1] else None)
 
     def is_fixed(self, term: Expression) -> bool:
         """Whether a term adds only a constant. brms writes `rows(x) * log(0.5)` for a parameter x."""
@@ -359,7 +358,7 @@ def _truncation(tokens: Sequence[Token]) -> tuple[Part | None, Part | None]:
     def end(inside: Sequence[Token]) -> Part | None:
         if (node := expression_in(inside)) is None and inside:
             raise NotUnderstood("its truncation uses syntax that is not read here")
-        return node and Part(node, ((inside[0].start, inside[-1].end),))
+        return Part(node, ((inside[0].start, inside[-1].end),)) if node else None
 
     comma = find(tokens, (",",), 2)
     return end(tokens[2:comma]), end(tokens[comma + 1 : -1])

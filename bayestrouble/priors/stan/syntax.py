@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bayestrouble.errors import InputError
 from bayestrouble.priors.expressions import TYPES, Expression
@@ -138,7 +139,8 @@ class _Parser:
         kind = cursor.take()
         if kind.text == "tuple":
             self.bracketed()
-        limits, start = {}, cursor.peek().start if cursor.peek().text == "<" else kind.end
+        limits: dict[str, Expression] = {}
+        start = cursor.peek().start if cursor.peek().text == "<" else kind.end
         if cursor.accept("<"):
             while not limits or cursor.accept(","):
                 limit = cursor.take().text
@@ -177,7 +179,7 @@ class _Parser:
             return
         at = find(tokens, ("~", *_ASSIGNMENTS))
         operator = tokens[at].text if at < len(tokens) else ""
-        called = [name.text for name, after in zip(tokens, tokens[1:], strict=False) if after.text == "("]
+        called = [name.text for name, after in pairwise(tokens) if after.text == "("]
         forms = ["call"] if any(name.endswith(("_lp", "_jacobian")) for name in called) else []
         assigned = None
         if operator == "~":

@@ -20,7 +20,7 @@ from bayestrouble.priors.stan.writing import Verbatim, as_written, in_place, spl
 def with_constants(part: Expression, scope: Scope, change: Callable[[Expression], Expression]) -> Expression:
     """A copy of an argument with `change` made to each constant that can become data.
 
-    These are its largest constant pieces, so that `1 / 2` and `2 * sd(y)` are one number each, and the vector in `s[k]`.
+    These are its largest constant pieces, so `1 / 2` and `2 * sd(y)` are one number each, and the vector in `s[k]`.
     """
 
     def visit(node: Expression) -> Expression | None:

@@ -23,7 +23,7 @@ def as_written(node: Expression, text: str) -> str:
     def keep(part: Expression) -> Expression | None:
         if isinstance(part, Number) and part.span is not None:
             return _bracketed(text[slice(*part.span)])
-        return _with_array_indices(part, keep)
+        return _indexing(part, keep)
 
     return str(rewritten(node, keep))
 
@@ -42,7 +42,7 @@ def as_stan(node: Expression, *, divided: bool = False) -> str:
             return Verbatim(f"[{', '.join(as_stan(item) for item in part.items)}]'")
         if isinstance(part, Call) and part.function in REPEATERS:
             return Call(part.function, (Verbatim(as_stan(part.arguments[0])), *part.arguments[1:]))
-        return _with_array_indices(part, lambda index: index if isinstance(index, Number) else None)
+        return _indexing(part, lambda index: index if isinstance(index, Number) else None)
 
     return str(rewritten(node, exact))
 
@@ -69,9 +69,10 @@ def _bracketed(number: str) -> Verbatim:
     return Verbatim(f"({number})" if number.startswith("-") else number)
 
 
-def _with_array_indices(node: Expression, change: Callable[[Expression], Expression | None]) -> Expression | None:
+def _indexing(node: Expression, change: Callable[[Expression], Expression | None]) -> Expression | None:
     if not isinstance(node, Index):
         return None
     indices = [rewritten(index, change) for index in node.indices]
     braced = (Verbatim(f"{{{str(index)[1:-1]}}}") if isinstance(index, Array) else index for index in indices)
-    return Index(rewritten(node.base, change), tuple(braced))
+    base = rewritten(node.base, change)
+    return Index(Verbatim(f"({base})") if str(base).endswith("'") else base, tuple(braced))

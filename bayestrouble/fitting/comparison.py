@@ -1,0 +1,116 @@
+"""Two fits side by side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayestrouble.draws import Role
+from bayestrouble.fitting.history import Fit
+from bayestrouble.fitting.options import DEFAULTS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SETTINGS = {
+    "chains": "Chains",
+    "iter_warmup": "Warm-up",
+    "iter_sampling": "Draws",
+    "adapt_delta": "adapt_delta",
+    "max_treedepth": "Tree depth limit",
+}
+_MOST_PRIORS = 8
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """They may be of different programs. Efficiency is then judged on the parameters that both have."""
+
+    first: Fit
+    second: Fit
+
+    @property
+    def fits(self) -> tuple[Fit, Fit]:
+        return self.first, self.second
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The parameters that both fits have."""
+        draws = self.first.draws
+        own = (draws.labels[row] for row in draws.rows_with(Role.PARAMETER, Role.DERIVED))
+        return [label for label in own if label in self.second.draws.row_of]
+
+    @cached_property
+    def ess_per_second(self) -> tuple[float, ...]:
+        """For each fit, the least bulk ESS, over the seconds that its chains took in all, warm-up included."""
+        return tuple(_per_second(fit, self._least_ess(fit)) for fit in self.fits)
+
+    def _least_ess(self, fit: Fit) -> float:
+        rows = [fit.draws.row_of[label] for label in self.labels] or fit.draws.rows_with(Role.PARAMETER)
+        columns = fit.assessment.columns(np.asarray(rows))
+        varying = columns["ess_bulk"][columns["min"] != columns["max"]]
+        return float(varying.min()) if varying.size else np.nan
+
+    def summary(self) -> pd.DataFrame:
+        """The shared parameters' estimates and efficiency, with columns by statistic and then by fit number."""
+        import pandas as pd
+
+        columns = {}
+        for fit in self.fits:
+            own = fit.assessment.columns(np.array([fit.draws.row_of[label] for label in self.labels]))
+            own["ess_per_second"] = own["ess_bulk"] * _per_second(fit, 1.0)
+            columns[fit.number] = own
+        names = ("mean", "sd", "rhat", "ess_bulk", "ess_per_second")
+        return pd.DataFrame({(name, at): own[name] for name in names for at, own in columns.items()}, index=self.labels)
+
+    def rows(self) -> list[tuple[str, ...]]:
+        """A table of text, with its header."""
+        checks = [fit.assessment.check for fit in self.fits]
+        rows = [("", *(f"Fit {fit.number}" for fit in self.fits))]
+        rows.append(("Checks", *("✓ passed" if check.passed else "✗ failed" for check in checks)))
+        for items in zip(*checks, strict=True):
+            rows.append((items[0].title, *(f"{item.status.mark} {item.figure}" for item in items)))
+        rows.append(("Seconds, all chains", *(_figure(fit.draws.run.seconds) for fit in self.fits)))
+        rows.append(("Least ESS per second", *map(_figure, self.ess_per_second)))
+        for name, title in _SETTINGS.items():
+            values = [f"{fit.recipe.options.get(name, DEFAULTS[name]):,g}" for fit in self.fits]
+            rows += [(title, *values)] * (values[0] != values[1])
+        return rows + self._priors()
+
+    def _priors(self) -> list[tuple[str, ...]]:
+        stated: list[dict[str, str]] = [{}, {}]
+        for own, fit in zip(stated, self.fits, strict=True):
+            for prior in fit.priors.statements if fit.priors else ():
+                law = str(prior).partition(" ~ ")[2].rstrip(";")
+                own[prior.label] = f"{own[prior.label]} and {law}" if prior.label in own else law
+        differing = [label for label in stated[0] | stated[1] if stated[0].get(label) != stated[1].get(label)]
+        rows = [(f"Prior of {label}", *(own.get(label, "–") for own in stated)) for label in differing[:_MOST_PRIORS]]
+        more = len(differing) - _MOST_PRIORS
+        return rows + [(f"{more:,} more priors differ", "", "")] * (more > 0)
+
+    def __repr__(self) -> str:
+        rows = self.rows()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+    def _repr_html_(self) -> str:
+        head, *body = (
+            "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in row)
+            for at, row in enumerate(self.rows())
+            for tag in ["td" if at else "th"]
+        )
+        return f'<table class="bt-table"><tr>{head}</tr>{"".join(f"<tr>{row}</tr>" for row in body)}</table>'
+
+
+def _per_second(fit: Fit, ess: float) -> float:
+    return ess / fit.draws.run.seconds if fit.draws.run.seconds else np.nan
+
+
+def _figure(value: float | None) -> str:
+    if value is None or np.isnan(value):
+        return "–"
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:.3g}"

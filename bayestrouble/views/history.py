@@ -1,0 +1,143 @@
+"""A posterior's fits so far: step back to one, or see two side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from html import escape
+
+import ipywidgets as widgets
+import numpy as np
+
+from bayestrouble.diagnosis.suspects import telling_scale
+from bayestrouble.errors import unknown
+from bayestrouble.fitting.comparison import Comparison
+from bayestrouble.fitting.history import Fit
+from bayestrouble.fitting.refitting import Refitter
+from bayestrouble.posterior import Posterior
+from bayestrouble.scales import Scale
+from bayestrouble.stats.marginals import levels, shape
+from bayestrouble.views.base import View, posterior_of
+from bayestrouble.views.figure import Axis, Band, Chart, Layer, Line, Panel, Rule
+from bayestrouble.views.figure.axis import shortened
+from bayestrouble.views.palette import ACCENT, REFERENCE
+from bayestrouble.views.refit import NO_PROGRAM
+
+MOST_PANELS = 6
+_LONGEST_OPTION = 44
+
+
+class History(View):
+    """The list of fits, and two of them compared. Densities follow the parameters in focus unless `names` are given."""
+
+    css_class = "bt-history"
+    about = (
+        "Each refit is kept here with its priors and settings. Compare two to see whether a change cured the failed "
+        "checks, what it cost in effective draws per second, and how far it moved the estimates. A density from a fit "
+        "that failed its checks may be wrong, however smooth it looks."
+    )
+
+    def __init__(self, post: Posterior, names: str | Iterable[str] | None = None) -> None:
+        super().__init__()
+        self.post = posterior_of(post)
+        self._names = None if names is None else self.post.draws.expand(names)
+        self._listed: tuple[Fit, ...] = ()
+        self._drawn: tuple[object, ...] = ()
+        self._update = self.in_background(self._draw)
+
+        def chooser(title: str) -> widgets.Dropdown:
+            layout = widgets.Layout(width="auto", max_width="100%")
+            return widgets.Dropdown(description=title, style={"description_width": "initial"}, layout=layout)
+
+        self.list, self.table = widgets.HTML(), widgets.HTML(layout=widgets.Layout(flex="0 1 auto", overflow="auto"))
+        self.first, self.second = chooser("Compare"), chooser("with")
+        self.buttons = [widgets.Button(layout=widgets.Layout(width="auto")) for _ in range(2)]
+        self.chart = Chart("fits-compared", height=150, min_width=190)
+        self.chart.layout.flex, self.chart.layout.min_width = "1 1 400px", "0"
+        for chosen, button in zip((self.first, self.second), self.buttons, strict=True):
+            chosen.observe(lambda _: self._update(), "value")
+            button.on_click(self.guarded(self._restorer(chosen)))
+        controls = widgets.HBox([self.first, self.second, *self.buttons], _dom_classes=["bt-row"])
+        results = widgets.HBox(
+            [self.table, self.chart], layout=widgets.Layout(flex_flow="row wrap", grid_gap="4px 16px")
+        )
+        self._comparing = widgets.VBox([controls, results], layout=widgets.Layout(display="none"))
+        self.show(self.list, self._comparing)
+        self.follow(self.post, self._update, "draws", "focus")
+        self._update()
+
+    def _restorer(self, chosen: widgets.Dropdown) -> Callable[[object], None]:
+        def restore(_: object) -> None:
+            if isinstance(self.post.fitter, Refitter):
+                self.post.fitter.restore(chosen.value)
+
+        return restore
+
+    def _draw(self) -> None:
+        fitter = self.post.fitter
+        if not isinstance(fitter, Refitter):
+            self.list.value = f'<span class="bt-muted">{escape(NO_PROGRAM)}</span>'
+            return
+        fits, current = fitter.history.fits, fitter.history.current
+        self.list.value = _listing(fits, current)
+        if len(fits) < 2:
+            self._comparing.layout.display = "none"
+            return
+        if fits != self._listed:
+            self._listed = fits
+            options = [(shortened(f"{fit.number}: {fit.change}", _LONGEST_OPTION), fit.number) for fit in fits]
+            for chosen, fit in ((self.first, fits[-2]), (self.second, fits[-1])):
+                chosen.options, chosen.value = options, fit.number
+        comparison = fitter.compare(self.first.value, self.second.value)
+        for button, fit in zip(self.buttons, comparison.fits, strict=True):
+            button.description, button.disabled = f"Show fit {fit.number}", fit is current
+            button.tooltip = "Switch every view to this fit, and refit from it"
+        labels = self._labels(comparison)
+        if self._drawn != (*comparison.fits, *labels):
+            self.table.value = comparison._repr_html_()
+            self.chart.draw([_panel(label, comparison, self.post.focus.scales.get(label)) for label in labels])
+            self._drawn = (*comparison.fits, *labels)
+        self._comparing.layout.display = None
+
+    def _labels(self, comparison: Comparison) -> list[str]:
+        wanted = self._names or self.post.focus.labels
+        labels = [label for label in wanted if all(label in fit.draws.row_of for fit in comparison.fits)]
+        if self._names and not labels:
+            raise unknown("parameter in both fits called", self._names[0], comparison.labels)
+        return labels if self._names else (labels or comparison.labels)[:MOST_PANELS]
+
+
+def _listing(fits: tuple[Fit, ...], current: Fit | None) -> str:
+    rows = ['<tr><th>Fit</th><th style="text-align:left">What changed</th><th>Checks</th><th>Divergences</th></tr>']
+    for fit in fits:
+        check = fit.assessment.check
+        verdict = "✓ passed" if check.passed else "✗ failed"
+        rows.append(
+            f'<tr style="font-weight:{600 if fit is current else 400}">'
+            f'<td style="white-space:nowrap">{fit.number}{" (shown)" * (fit is current)}</td>'
+            f'<td style="text-align:left">{escape(fit.change)}</td>'
+            f'<td style="white-space:nowrap" title="{escape(check.headline)}">{verdict}</td>'
+            f"<td>{escape(check['divergences'].figure)}</td></tr>"
+        )
+    hint = '<div class="bt-muted" style="margin:4px 2px">Refit, and the two fits are compared here.</div>'
+    table = f'<div style="max-height:190px;overflow:auto"><table class="bt-table">{"".join(rows)}</table></div>'
+    return table + hint * (len(fits) < 2)
+
+
+def _panel(label: str, comparison: Comparison, scale: Scale | None) -> Panel:
+    """Both densities, estimated on the scale that they are drawn on."""
+    draws = [fit.draws[label].ravel() for fit in comparison.fits]
+    both = np.concatenate(draws)
+    discrete = levels(both) is not None
+    scale = (
+        Scale.LOG if not discrete and (scale or telling_scale(both)) is Scale.LOG and both.min() > 0 else Scale.LINEAR
+    )
+    layers: list[Layer] = []
+    for fit, values, colour in zip(comparison.fits, draws, (REFERENCE, ACCENT), strict=True):
+        outline = shape(scale.apply(values), discrete=discrete)
+        x, name = np.exp(outline.x) if scale is Scale.LOG else outline.x, f"Fit {fit.number}"
+        if outline.is_point:
+            layers.append(Rule(x=float(x[0]), colour=colour, label=name))
+        else:
+            layers.append(Band(x, 0, outline.height, colour=colour, opacity=0.18))
+            layers.append(Line(x, outline.height, colour=colour, label=name, dashed=colour == REFERENCE))
+    return Panel(layers, x=Axis(label, scale=scale), y=Axis(low=0, ticks={}))

@@ -1,0 +1,225 @@
+"""The panel that samples again with the sliders' priors."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from difflib import SequenceMatcher
+from html import escape
+from typing import Any
+
+import ipywidgets as widgets
+
+from bayestrouble.errors import InputError
+from bayestrouble.fitting import Stopped
+from bayestrouble.fitting.history import Fit
+from bayestrouble.fitting.options import DEFAULTS, LENGTHS
+from bayestrouble.fitting.refitting import Refitter
+from bayestrouble.fitting.watching import Watcher
+from bayestrouble.posterior import Posterior
+from bayestrouble.views.base import View, posterior_of
+
+SETTLE = 0.15  # Seconds between updates, so that neither a moving slider nor the sampler waits for this panel.
+NO_PROGRAM = (
+    "To refit, this posterior needs its Stan program and data. Fit it with bt.Model(program, data).sample(), "
+    "or join it to them with bt.Model(program, data).attach(post)."
+)
+_FIELDS = {
+    "adapt_delta": ("adapt_delta", "Nearer to 1 takes smaller steps, which diverge less"),
+    "max_treedepth": ("Tree depth", "Each step up lets a path be twice as long"),
+    "iter_warmup": ("Warm-up", "Warm-up iterations in each chain"),
+    "iter_sampling": ("Draws", "Draws kept in each chain"),
+}
+_STYLE = """<style>
+.bt-refit .bt-program{margin:2px;padding:6px 0;max-height:340px;overflow:auto;
+font:12px/1.45 var(--jp-code-font-family,monospace);
+border:1px solid var(--jp-border-color2,#e0e0e0);border-radius:4px;white-space:pre}
+.bt-refit .bt-program div{padding:0 10px;min-height:1.45em;border-left:3px solid transparent}
+.bt-refit .bt-program .bt-changed{border-color:#2f80d8;background:#2f80d822;font-weight:600}
+.bt-refit .bt-row{gap:2px 10px}.bt-refit ul{margin:2px 0;padding-left:20px}.bt-refit summary{cursor:pointer}
+</style>"""
+
+
+class Refit(View):
+    """Run CmdStan again in the background, with the priors where the sliders stand and the settings given here."""
+
+    css_class = "bt-refit"
+    about = (
+        "Sliders only reweight the draws that you have, which fails once the new prior is far from the old one. "
+        "Refit runs Stan again with the sliders' values, without recompiling, and every open view switches to the "
+        "new draws. The earlier fit stays in the history, and your own Stan file is never changed."
+    )
+
+    def __init__(self, post: Posterior) -> None:
+        super().__init__()
+        self.post = posterior_of(post)
+        self._fitter: object = None
+        self._unlink: Callable[[], None] = lambda: None
+        self._filled_from: tuple[Refitter, Fit | None] | None = None
+        self._reported: Exception | None = None
+        self._build()
+        self._update = self.in_background(self._refresh)
+        self.follow(self.post, self._update, "draws", "weights")
+        self.on_close(lambda: self._unlink())
+        self.guarded(self._draw)()
+
+    def _build(self) -> None:
+        def fitted(width: str = "auto") -> widgets.Layout:
+            return widgets.Layout(width=width, flex="0 0 auto")
+
+        def row(*parts: widgets.Widget) -> widgets.HBox:
+            return widgets.HBox(parts, _dom_classes=["bt-row"])
+
+        snug = {"description_width": "initial"}
+        self.button = widgets.Button(description="Refit", button_style="primary", layout=fitted("84px"))
+        self.stop = widgets.Button(description="Stop", layout=fitted("84px"), tooltip="Keep the last good fit")
+        self.bar = widgets.FloatProgress(max=1, layout=fitted("120px"))
+        self.status = widgets.HTML(layout=widgets.Layout(flex="1 1 240px"))
+        self.fields: dict[str, Any] = {}
+        for name, (title, tip) in _FIELDS.items():
+            field = widgets.FloatText(step=0.01) if name == "adapt_delta" else widgets.IntText()
+            field.step = 100 if name.startswith("iter") else field.step
+            field.description, field.tooltip, field.style = title, tip, snug
+            field.layout = fitted(f"{76 + 7 * len(title)}px")
+            self.fields[name] = field
+        named = [(f"{name}: {own['iter_warmup']} + {own['iter_sampling']:,}", name) for name, own in LENGTHS.items()]
+        self.length = widgets.Dropdown(options=[("Run length…", None), *named], layout=fitted(), tooltip="Run length")
+        self.watch = widgets.Checkbox(True, description="Watch it sample", indent=False, layout=fitted())
+        self.show_program = widgets.ToggleButton(description="Show program", layout=fitted())
+        self.program = widgets.HTML()
+        self.path = widgets.Text("refitted.stan", description="File", style=snug, layout=fitted("240px"))
+        self.save = widgets.Button(description="Save program", layout=fitted())
+        self.saved = widgets.HTML()
+        self.remarks = widgets.HTML()
+        self._settings = row(*self.fields.values(), self.length, self.watch, self.show_program)
+        self._listing = widgets.VBox([self.program, row(self.path, self.save, self.saved)])
+        top = row(self.button, self.stop, self.bar, self.status)
+        self.show(top, self._settings, self._listing, self.remarks, widgets.HTML(_STYLE))
+
+        start = self.in_background(self._start)
+        self.button.on_click(lambda _: start())
+        self.stop.on_click(self.guarded(lambda _: self._stop()))
+        self.save.on_click(self.guarded(lambda _: self._save()))
+        self.length.observe(lambda _: self._take_length(), "value")
+        self.show_program.observe(lambda _: self._update(), "value")
+
+    def _refitter(self) -> Refitter:
+        if not isinstance(self.post.fitter, Refitter):
+            raise InputError(NO_PROGRAM)
+        return self.post.fitter
+
+    def _priors(self) -> Any:
+        """While a run is on show, the sliders rest at its priors, which a newer request must not lose."""
+        return self.post.trial or (self.post.priors if self.post.draws.run.running else None)
+
+    def _start(self) -> None:
+        fitter = self._refitter()
+        self.show_error(None)
+        self.status.value = "Starting…"
+        earlier = {**DEFAULTS, **fitter.options}
+        given = {name: field.value for name, field in self.fields.items() if field.value != earlier[name]}
+        try:
+            fitter.refit(self._priors(), wait=False, watch=self.watch.value, **given)
+        finally:
+            self._update()
+
+    def _stop(self) -> None:
+        if isinstance(self.post.fitter, Refitter | Watcher):
+            self.post.fitter.stop()
+
+    def _save(self) -> None:
+        self.saved.value = ""
+        path = self._refitter().save_program(self.path.value.strip(), self._priors())
+        self.saved.value = f'<span class="bt-muted">Saved as {escape(str(path))}</span>'
+
+    def _take_length(self) -> None:
+        if (name := self.length.value) is not None:
+            for option in ("iter_warmup", "iter_sampling"):
+                self.fields[option].value = LENGTHS[name][option]
+            self.length.value = None
+
+    def _refresh(self) -> None:
+        time.sleep(SETTLE)
+        if not self.closed:
+            self._draw()
+
+    def _draw(self) -> None:
+        fitter = self.post.fitter
+        if fitter is not self._fitter:
+            self._unlink()
+            self._fitter, self._unlink = fitter, fitter.observe(self._update) if isinstance(fitter, Refitter) else _stay
+        joined = isinstance(fitter, Refitter)
+        running = fitter.running if isinstance(fitter, Refitter) else fitter is not None and self.post.draws.run.running
+        self.button.disabled = not joined
+        for part, shown in (
+            (self.stop, running),
+            (self.bar, running and joined),
+            (self._settings, joined),
+            (self._listing, joined and self.show_program.value),
+        ):
+            part.layout.display = None if shown else "none"
+        if not isinstance(fitter, Refitter):
+            self.stop.tooltip = "Stop watching. The sampler goes on"
+            watching = f"Watching another process sample: {self.post.n_draws:,} draws in each chain so far."
+            self.status.value = f'<span class="bt-muted">{escape(watching if running else NO_PROGRAM)}</span>'
+            return
+        self._fill(fitter)
+        if (error := fitter.error) is not self._reported:
+            self._reported = error
+            self.show_error(None if error is None or isinstance(error, Stopped) else str(error))
+        self.status.value = f'<span role="status">{escape(self._status(fitter))}</span>'
+        if self.show_program.value:
+            first = fitter.history.fits[0].program if fitter.history.fits else None
+            self.program.value = _listing(fitter.program(self._priors()), first)
+
+    def _fill(self, fitter: Refitter) -> None:
+        """Show a fit's settings when it comes up, and leave the user's alone in between."""
+        fit = fitter.history.current
+        if (fitter, fit) == self._filled_from:
+            return
+        self._filled_from = fitter, fit
+        for name, field in self.fields.items():
+            field.value = {**DEFAULTS, **fitter.options}[name]
+        unread = [f"<code>{escape(one.code)}</code> (line {one.line}): {escape(one.reason)}." for one in fitter.unread]
+        count = f"{len(unread)} statement{'s have' if len(unread) > 1 else ' has'} no slider"
+        self.remarks.value = (
+            _details(count, unread)
+            + _details("The stated priors differ from the program's", list(map(escape, fitter.recipe.disagreements())))
+            + _details("Stan rejected some proposals", list(map(escape, fit.messages if fit else ())))
+        )
+
+    def _status(self, fitter: Refitter) -> str:
+        progress, pending, fit = fitter.progress, fitter.pending, fitter.history.current
+        if progress is not None and pending is not None:
+            self.bar.value = share = progress.done / (progress.total or 1)
+            if progress.stage == "Compiling":
+                return f"Compiling. {pending.why_compile(fitter.recipe)}"
+            return f"{progress.stage}, {share:.0%}" if progress.total else "Starting…"
+        if fit is None:
+            return "The run did not finish."
+        outcome = (
+            "" if fitter.error is None else "Stopped. " if isinstance(fitter.error, Stopped) else "The refit failed. "
+        )
+        if self.post.trial is None:
+            return f"{outcome}Showing fit {fit.number}" + (f": {fit.change}." if fit.number > 1 else ".")
+        planned = fitter.planned(self.post.trial)
+        compiles = "" if planned.shares_executable(fit.recipe) else f" {planned.why_compile(fit.recipe)}"
+        return f"{outcome}Refit will use {planned.difference_from(fit.recipe)}.{compiles}"
+
+
+def _stay() -> None:
+    """There is nothing to unlink."""
+
+
+def _details(summary: str, items: list[str]) -> str:
+    listed = "".join(f"<li>{item}</li>" for item in items[:50])
+    return f'<details class="bt-muted"><summary>{summary}</summary><ul>{listed}</ul></details>' if items else ""
+
+
+def _listing(text: str, earlier: str | None) -> str:
+    """The program, with the lines that differ from an earlier one marked."""
+    lines = text.splitlines()
+    blocks = SequenceMatcher(None, (earlier or text).splitlines(), lines, autojunk=False).get_matching_blocks()
+    same = {at for block in blocks for at in range(block.b, block.b + block.size)}
+    marked = (f"<div{' class=bt-changed' * (at not in same)}>{escape(line)}</div>" for at, line in enumerate(lines))
+    return f'<div class="bt-program" tabindex="0">{"".join(marked)}</div>'

@@ -1,0 +1,81 @@
+"""The cache's own behaviour. A script stands in for make, since what it builds does not matter here."""
+
+import os
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+
+from bayestrouble.fitting import StanError, Stopped, compiling
+from bayestrouble.fitting.job import Job
+from bayestrouble.fitting.source import source_of
+from tests.fitting.conjugate import gone, until
+
+TEXT = "parameters { real mu; }"
+
+
+@pytest.fixture
+def make(cmdstan, tmp_path, monkeypatch):
+    monkeypatch.setenv("BAYESTROUBLE_CACHE", str(tmp_path / "a cache"))
+    monkeypatch.setenv("MAKE", str(script := tmp_path / "make"))
+
+    def write(body):
+        script.write_text(f'#!/bin/sh\nfor target; do :; done\necho built >> "{tmp_path}/log"\n{body}\n')
+        script.chmod(0o755)
+
+    write('cp "$target.stan" "$target"')
+    return write
+
+
+def build(text=TEXT, job=None, **options):
+    return compiling.compiled(text, source_of(text, **options), job or Job())
+
+
+def test_processes_that_race_compile_once(make, tmp_path):
+    make('echo half > "$target"; sleep 0.5; cp "$target.stan" "$target"')
+    script = f"from tests.fitting.test_compiling import build; assert build().read_text() == {TEXT!r}"
+    racers = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(2)]
+    assert [racer.wait() for racer in racers] == [0, 0]
+    assert (tmp_path / "log").read_text() == "built\n"
+
+
+def test_the_text_the_options_and_the_header_all_name_the_executable(make, tmp_path):
+    header = tmp_path / "own.hpp"
+    header.write_text("// one")
+    paths = [build(), build(TEXT + " "), build(cpp_options={"STAN_THREADS": True}), build(user_header=header)]
+    header.write_text("// two")
+    assert len({*paths, build(user_header=header), build()}) == 5
+
+
+def test_a_failed_build_leaves_nothing_to_be_found(make):
+    make('echo half > "$target"; echo "no space left"; exit 1')
+    with pytest.raises(StanError, match="no space left"):
+        build()
+    make('cp "$target.stan" "$target"')
+    assert build().read_text() == TEXT
+
+
+def test_stopping_ends_the_compilers_own_children(make):
+    make("sleep 600 & wait")
+    job, sleepers = Job(), []
+
+    def stop():
+        sleepers.extend(until(lambda: [one for one in psutil.Process().children(True) if one.name() == "sleep"]))
+        job.stop()
+
+    threading.Thread(target=stop).start()
+    with pytest.raises(Stopped):
+        build(job=job)
+    until(lambda: gone(sleepers), seconds=20)
+
+
+def test_the_executables_used_longest_ago_are_dropped(make, monkeypatch):
+    monkeypatch.setattr(compiling, "KEPT_EXECUTABLES", 2)
+    first, second = build(), build(TEXT + " ")
+    os.utime(first.parent, (1, 1))
+    os.utime(second.parent, (2, 2))
+    build()
+    third = build(TEXT + "  ")
+    assert [path.exists() for path in (first, second, third)] == [True, False, True]
