@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayestrouble.arrays import Bools
 from bayestrouble.diagnosis.findings import Cause, Diagnosis, Kind, Remedy
 from bayestrouble.diagnosis.signs import boundary, drift, funnel, modes, residual, ridge, stuck, tails
 from bayestrouble.diagnosis.signs.sign import Sign
@@ -56,8 +57,9 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
     long = np.flatnonzero(shares >= stuck.LONG_SHARE)
     if not long.size:
         signs = _faults(survey, text)
-        weak = all(sign.cause.kind is Kind.BOUNDARY for sign in signs) and survey.divergent.mean() < 0.15
-        return [freeze, *signs] if weak and not (signs and survey.piled.any()) else signs
+        # A step size that is too large everywhere makes short freezes and some divergences, with no cliff behind them.
+        cliff_only = [sign.cause.kind for sign in signs] == [Kind.BOUNDARY] and not survey.piled.any()
+        return [freeze] if not signs or (cliff_only and survey.divergent.mean() < 0.2) else signs
     # Frozen draws distort every measure, so other faults are looked for in the other chains.
     rest = survey.without(long) if len(long) < survey.n_chains else None
     if rest is not None and len(rest):
@@ -72,25 +74,35 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
 def _faults(survey: Survey, text: str) -> list[Sign]:
     """The faults of the model or of warm-up that show, likeliest first."""
     signs: list[Sign] = []
-    open_rows, divergences = np.ones(len(survey), bool), survey.n_divergent > 0
 
     def found(sign: Sign | None) -> None:
-        nonlocal open_rows, divergences
-        if sign is not None:
-            signs.append(sign)
-            open_rows, divergences = open_rows & ~sign.explains, divergences and not sign.divergences
+        signs.extend([sign] if sign else [])
+
+    def unexplained() -> Bools:
+        return ~np.logical_or.reduce([np.zeros(len(survey), bool), *(sign.explains for sign in signs)])
+
+    def worse() -> Bools:
+        """Any fault slows everything a little, so a vaguer sign counts only in rows that are worse off."""
+        return survey.excess > survey.excess[~unexplained()].max(initial=0)
+
+    def divergences() -> bool:
+        return survey.n_divergent > 0 and not any(sign.divergences for sign in signs)
 
     arriving = drift.unfinished_warmup(survey)
-    found(modes.separate(survey, open_rows, lasting=arriving is not None))
+    found(modes.separate(survey, unexplained(), lasting=arriving is not None))
     if arriving:
         return [*signs, arriving]  # Draws on their way to the posterior say little of its shape.
-    found(funnel.sign(survey, open_rows, text))
-    found(ridge.sign(survey, open_rows))
-    found(modes.disagreeing(survey, open_rows))
-    found(drift.runaway(survey, open_rows))
+    funnels = funnel.search(survey, unexplained())
+    if funnels and funnels[0].sure:
+        found(funnel.sign(survey, funnels, text))
+    found(ridge.sign(survey, unexplained()))
+    if funnels and not funnels[0].sure and unexplained()[funnels[0].scale]:
+        found(funnel.sign(survey, funnels, text))
+    found(modes.disagreeing(survey, worse()))
+    found(drift.runaway(survey, unexplained()))
     signs.sort(key=lambda sign: -survey.excess[sign.explains].max())
-    found(tails.sign(survey, open_rows, divergences))
-    found(boundary.sign(survey, open_rows, divergences))
+    found(tails.sign(survey, worse(), divergences()))
+    found(boundary.sign(survey, unexplained() if divergences() else worse(), divergences()))
     if not signs:
         found(drift.still_moving(survey))
     return signs

@@ -38,7 +38,7 @@ def trace_pattern(values: Floats) -> str:
         efficiency = block.ess(block.scores)[0, 0] / values.size
         if not block.rhat[0] <= thresholds.RHAT or efficiency < MILD_BELOW:
             split = best_split(values, block.ordered[0])
-            bimodal = not discrete and modes.is_bimodal(split)
+            bimodal = not discrete and modes.is_bimodal(split, block.ordered[0])
             if bimodal and 0 < split.upper[:, -1].mean() < 1:
                 return "disagreement"
             if not discrete and (drift.travelling(values) | drift.trending(values)).any():

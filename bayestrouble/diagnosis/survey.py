@@ -85,22 +85,38 @@ class Survey:
 
     @cached_property
     def steps(self) -> Ints:
-        """A bounded, even sample of pooled draws that each have a next draw in their chain."""
+        """A bounded, even sample of the pooled draws that have a next draw in their chain."""
         count = self.n_chains * (self.n_draws - 1)
         picked = np.linspace(0, count - 1, min(count, SAMPLED_STEPS)).astype(np.intp)
         return picked + picked // (self.n_draws - 1)
 
+    def at_steps(self, series: Floats) -> Floats:
+        """`(..., chain, draw)` as `(2, ..., step)`: the values before each of `steps`, and after it."""
+        pairs = np.empty((2, *series.shape[:-2], len(self.steps)))
+        for later, side in enumerate(pairs):
+            pooled(series).take(self.steps + later, axis=-1, out=side, mode="clip")
+        return pairs
+
     @cached_property
-    def stepped(self) -> tuple[Floats, Floats]:
-        """The scores at `steps`, and how far they then moved."""
-        before = pooled(self.scores).take(self.steps, axis=1)
-        return before, pooled(self.scores).take(self.steps + 1, axis=1) - before
+    def stepped(self) -> Floats:
+        return self.at_steps(self.scores)
+
+    @cached_property
+    def moves(self) -> Floats:
+        """How far the scores moved at each of `steps`."""
+        return self.stepped[1] - self.stepped[0]
 
     @cached_property
     def mobility(self) -> Floats:
         """One minus the lag-1 autocorrelation of each row's scores."""
-        before, moves = self.stepped
-        return np.einsum("ij,ij->i", moves, moves) / (2 * np.einsum("ij,ij->i", before, before))
+        before = self.stepped[0]
+        return np.einsum("ij,ij->i", self.moves, self.moves) / (2 * np.einsum("ij,ij->i", before, before))
+
+    def same_order(self, row: int, other: int) -> bool:
+        """Whether one row is a monotone function of the other, as a variance is of its sd."""
+        first, second = self.stepped[0, [row, other]]
+        second = second * np.sign(first @ second)
+        return bool((np.diff(second[np.lexsort((second, first))]) >= 0).all())
 
     @cached_property
     def piled(self) -> Floats:

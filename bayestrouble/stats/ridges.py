@@ -7,7 +7,7 @@ import numpy as np
 
 from bayestrouble.arrays import Floats
 
-MOST_MEMBERS = 6
+MOST_MEMBERS = 8
 ROUNDING_MARGIN = 2
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayestrouble.arrays import Bools, Floats, Ints
+from bayestrouble.stats.ranks import quantile
 
 MOST_LEVELS = 100
 
@@ -68,11 +69,22 @@ def head_start(values: Floats) -> Floats:
     return np.maximum(low - values[..., 0], values[..., 0] - high) / (high - low)
 
 
+def tail_reach(ordered: Floats) -> Floats:
+    """`(end, ...)`: the distance from the median to the outer 0.5% of sorted draws, over that to the quartile.
+
+    A normal gives 3.8, an exponential 6.6 and a Cauchy 64.
+    """
+    outer, quartile, median, other_quartile, other = (quantile(ordered, p) for p in (0.005, 0.25, 0.5, 0.75, 0.995))
+    reach = np.array([(median - outer) / (median - quartile), (other - median) / (other_quartile - median)])
+    return np.nan_to_num(reach, posinf=0)
+
+
 @dataclass(frozen=True, eq=False)
 class Split:
     """One quantity's draws, cut in two where that leaves the least variance."""
 
     upper: Bools
+    left: Floats  # What is left of each draw after the mean of its chain and side.
     separation: float  # The gap between the two means, over the sum of the two sds. A normal gives 1.3.
     crossings: int
     mobility: float  # Within a chain, on the side where that is lower.
@@ -93,7 +105,8 @@ def best_split(values: Floats, ordered: Floats) -> Split:
     scaled = (values - middle) / unit
     group = (2 * np.arange(len(values))[:, None] + upper).ravel()
     means = np.bincount(group, scaled.ravel()) / np.maximum(np.bincount(group), 1)
-    squares = (scaled - means[group].reshape(values.shape)) ** 2
+    left = scaled - means[group].reshape(values.shape)
+    squares = left**2
     spread = np.sqrt(squares[upper].mean()) + np.sqrt(squares[~upper].mean())
     crossed = upper[:, 1:] != upper[:, :-1]
     moves = np.where(crossed, 0, np.diff(scaled) ** 2)
@@ -101,4 +114,4 @@ def best_split(values: Floats, ordered: Floats) -> Split:
     low, high = scaled[~upper].mean(), scaled[upper].mean()
     between = np.count_nonzero(np.abs(scaled - (low + high) / 2) < (high - low) / 10)
     valley = between / min(upper.sum(), (~upper).sum())
-    return Split(upper, float((high - low) / spread), int(crossed.sum()), float(within), float(valley))
+    return Split(upper, left, float((high - low) / spread), int(crossed.sum()), float(within), float(valley))

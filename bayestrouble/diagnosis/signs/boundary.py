@@ -82,12 +82,7 @@ def _pile(survey: Survey, piled: Bools) -> Sign:
     focus = Focus(labels, {label: telling[label] for label in labels if label in telling}, divergent_draws(survey))
     title = f"Mass piled against a bound of {joined(names, 2)}"
     cause = Cause(Kind.BOUNDARY, title, names, evidence + _diverged(survey), remedies, focus)
-    return Sign(cause, _slowed(survey, list(rows)), divergences=True)
-
-
-def _slowed(survey: Survey, rows: list[int]) -> Bools:
-    """Paths that end at a bound are cut short for every parameter."""
-    return marked(survey, rows) | (survey.rhat < 1.1) | (survey.excess <= survey.excess[rows].max())
+    return Sign(cause, marked(survey, rows), divergences=True)
 
 
 def _cliff(survey: Survey, open_rows: Bools) -> Sign | None:
@@ -131,7 +126,7 @@ def _cliff(survey: Survey, open_rows: Bools) -> Sign | None:
     cause = Cause(
         Kind.BOUNDARY, f"A cliff at the {side} end of {label}", names, evidence + _diverged(survey), remedies, focus
     )
-    return Sign(cause, _slowed(survey, rows), divergences=True)
+    return Sign(cause, marked(survey, rows), divergences=True)
 
 
 def _falls(survey: Survey) -> Floats:
@@ -174,4 +169,4 @@ def _joint_cliff(survey: Survey) -> Sign:
     )
     focus = Focus(shown(survey, names[:3]), {}, divergent_draws(survey))
     cause = Cause(Kind.BOUNDARY, f"A cliff, most likely in {joined(names, 2)}", names, evidence, remedies, focus)
-    return Sign(cause, _slowed(survey, rows), divergences=True)
+    return Sign(cause, marked(survey, rows), divergences=True)

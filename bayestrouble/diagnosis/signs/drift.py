@@ -6,7 +6,7 @@ from bayestrouble.arrays import Bools, Floats
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import Sign, chains_named, joined, marked, mixing, number, sampled, shown
 from bayestrouble.diagnosis.survey import Survey, descending
-from bayestrouble.draws import STEP_SIZE
+from bayestrouble.draws import LP, STEP_SIZE
 from bayestrouble.scales import Scale
 from bayestrouble.selection import ITERATION, Bounds, Focus, Interval, Selection
 from bayestrouble.stats.convergence import ess_bulk, rhat
@@ -49,7 +49,7 @@ def unfinished_warmup(survey: Survey) -> Sign | None:
         late = lp[:, survey.n_draws // 2 :]
         chains = late.mean(axis=1) - lp[:, 0] > CLIMB
         if chains.any():
-            far_below = lp[:, 0] < np.median(late.min(axis=1) - 2 * late.std(axis=1))
+            far_below = lp[:, 0] < np.quantile(late.min(axis=1) - 3 * late.std(axis=1), 0.25)
             chains &= far_below | (directedness(standardised(survey.values[rows])) > DIRECTED).any(axis=0)
         # A smaller climb counts when every chain makes it, and the more chains the smaller.
         climbs = lp[:, -tenth:].mean(axis=1) - lp[:, :tenth].mean(axis=1)
@@ -138,16 +138,20 @@ def runaway(survey: Survey, open_rows: Bools) -> Sign | None:
         return None
     paces = np.abs(np.diff(standardised(survey.values[rows]))).mean(axis=2)
     unevenness = paces.max(axis=1) / paces.min(axis=1)
-    lp, flat = survey.lp, np.zeros(len(rows), bool)
+    alone = survey.mobility.max() > max(0.3, 10 * survey.mobility[rows[0]])  # The sampler copes with the others.
+    lp = survey.lp
     if lp is None:
-        found = unevenness > 30
+        flat = np.full(len(rows), LP in survey.draws.sampler)  # Recorded, and the same in every draw.
+        found = (
+            (unevenness > 30) | ((unevenness > 2) & flat) | ((unevenness > 4) & alone & (survey.mobility[rows] < 0.04))
+        )
     else:
-        if (of_lp := float(ess_bulk(lp))) > 25 * survey.n_chains or lp.var() < 10 * FLAT:
+        flat, of_lp = np.zeros(len(rows), bool), float(ess_bulk(lp))
+        if of_lp > 25 * survey.n_chains or lp.var() < 10 * FLAT:
             allowed = FLAT + min(10 / of_lp, 0.02) * lp.var()
             flat = np.array([_variance_explained(lp, survey.scores[row]) < allowed for row in rows])
-        alone = survey.mobility.max() > 0.3 and survey.mobility.max() > 10 * survey.mobility[rows[0]]
-        alone &= (unevenness > 1.3) | (of_lp > 100 * survey.n_chains)
-        found = (flat & (alone | (unevenness > 2))) | ((unevenness > 1e4) & (survey.piled[rows] <= 0))
+        telling = (unevenness > 2) | (alone & ((unevenness > 1.3) | (of_lp > 100 * survey.n_chains)))
+        found = (flat & telling) | ((unevenness > 1e4) & (survey.piled[rows] <= 0))
     if not found.any():
         return None
     at = int(found.argmax())

@@ -37,16 +37,19 @@ class Funnel:
     members: Ints  # Most squeezed first.
     squeeze: float
     strength: float
+    sure: bool  # The end of a ridge squeezes a parameter or two as well.
 
 
-def sign(survey: Survey, open_rows: Bools, text: str) -> Sign | None:
-    """`text` is the program or priors, where known."""
+def search(survey: Survey, open_rows: Bools) -> list[Funnel]:
+    """Strongest first."""
     squeezes = _squeezes(survey)
     squeezed = np.abs(squeezes) > np.log(SQUEEZED)
     found = [_funnel(survey, int(row), squeezes[row]) for row in np.flatnonzero(open_rows & squeezed.any(axis=1))]
-    funnels = sorted((funnel for funnel in found if funnel), key=lambda funnel: -np.float32(funnel.strength))
-    if not funnels:
-        return None
+    return sorted(filter(None, found), key=lambda funnel: -np.float32(funnel.strength))
+
+
+def sign(survey: Survey, funnels: list[Funnel], text: str) -> Sign:
+    """`text` is the program or priors, where known."""
     best = funnels[0]
     scales = [funnel.scale for funnel in funnels if funnel.scale not in best.members or funnel is best]
     row, label = best.scale, survey.labels[best.scale]
@@ -80,9 +83,8 @@ def sign(survey: Survey, open_rows: Bools, text: str) -> Sign | None:
     focus = Focus(labels, {label: Scale.LOG} if positive else {}, selection)
     names = tuple(dict.fromkeys([*survey.named(scales)[:4], *(survey.labels[effect] for effect in effects[:4])]))
     cause = Cause(Kind.FUNNEL, f"A funnel in {label}", names, evidence, _remedies(survey, best, effects, text), focus)
-    # While a chain lingers in the neck nothing moves, so a funnel slows every parameter down to the scale's pace.
-    explains = marked(survey, [*scales, *best.members]) | (survey.excess <= survey.excess[scales].max())
-    return Sign(cause, explains, divergences=True)
+    located = np.abs(survey.correlation(survey.scores[effects[0]])) > 0.7
+    return Sign(cause, marked(survey, [*scales, *best.members]) | located, divergences=True)
 
 
 def _squeezes(survey: Survey) -> Floats:
@@ -91,7 +93,7 @@ def _squeezes(survey: Survey) -> Floats:
     Room is the size of the moves made, which a wandering location does not blur. Where the scale mixes too quickly
     for that to show, it is the spread. Both are in normal scores, so that a mere transform of the scale shows nothing.
     """
-    before, moves = survey.stepped
+    before, moves = survey.stepped[0], survey.moves
     moved = (moves != 0).mean(axis=0) > 0.25
     before, moves = before[:, moved].astype(np.float32), np.abs(moves[:, moved].astype(np.float32))
     sizes, spreads = [], []
@@ -115,20 +117,23 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
     members = descending(-neck * squeezes, large & (neck * squeezes < 0))
     shift = neck * survey.divergent_shift[row]
     episodes = np.count_nonzero(survey.divergent[:, 1:] & ~survey.divergent[:, :-1])
-    diverges = shift > (0.3 if np.abs(squeezes).max() < np.log(3) else 0.12) and shift * np.sqrt(max(episodes, 1)) > 1.5
+    diverges = shift > 0.15 and shift * np.sqrt(max(episodes, 1)) > (1.5 if shift > 0.3 else 2)
     if survey.with_energy is None:
         tied = 0.0
-        pointed = diverges or (survey.failing[row] and len(members) > 1 and survey.excess[row] >= survey.excess[0] / 3)
+        slowest = survey.excess[row] >= max(survey.excess[0] / 3, 1)
+        pointed = diverges or (
+            slowest and len(members) > 1 and survey.mobility[row] < np.median(survey.mobility[members]) / 2
+        )
     else:
         tied = -neck * survey.with_energy[row]  # Squeezed parameters have a high density, so a neck has low energy.
         pointed = (diverges and tied > -0.1) or (tied > 0.5 and (len(members) > 1 or survey.n_divergent > 0))
     if not pointed:
         return None
     members = members[_narrowing(survey, row, neck, members) > SQUEEZED]
-    if (total := float(np.abs(squeezes[members]).sum())) < np.log(2.5):
+    if (total := float(np.abs(squeezes[members]).sum())) < np.log(1.9 if diverges else 2.5):
         return None
     squeeze = float(np.exp(np.median(np.abs(squeezes[members]))))
-    return Funnel(row, neck, members, squeeze, np.sqrt(total) * (0.2 + max(tied, 0) + max(shift, 0) / 2))
+    return Funnel(row, neck, members, squeeze, np.sqrt(total) * (0.2 + max(tied, 0) + max(shift, 0) / 2), bool(tied > 0.5 or len(members) > 3))
 
 
 def _narrowing(survey: Survey, row: int, neck: int, members: Ints) -> Floats:

@@ -17,10 +17,11 @@ from bayestrouble.diagnosis.signs.sign import (
     shown,
     stan_name,
 )
+from bayestrouble.diagnosis.signs.tails import HEAVY
 from bayestrouble.diagnosis.survey import Survey, variable_of
 from bayestrouble.selection import Focus, Selection
 from bayestrouble.stats.convergence import ess_bulk
-from bayestrouble.stats.traces import Split, best_split, standardised
+from bayestrouble.stats.traces import Split, best_split, standardised, tail_reach
 
 EXAMINED = 10
 SEPARATED = 2.2  # A flat density, cut in two, gives 1.7.
@@ -30,14 +31,19 @@ SETTLED_ESS = 25
 MOST_CROSSINGS = 0.1  # Of the steps. A sampler that hops more often than this has no trouble with the gap.
 
 
-def is_bimodal(split: Split) -> bool:
+def is_bimodal(split: Split, ordered: Floats) -> bool:
     n_draws, share = split.upper.shape[1], split.upper.mean()
+    larger = np.split(ordered, [np.count_nonzero(~split.upper)])[int(share > 0.5)]
     return (
         split.separation > SEPARATED
         and split.valley < VALLEY
         and split.mobility > min(SETTLED / n_draws, 0.4)
         and split.crossings < MOST_CROSSINGS * split.upper.size * 4 * share * (1 - share)
         and 0.005 < share < 0.995
+        # A few draws beyond a heavy tail are an excursion into it.
+        and not (min(share, 1 - share) < 0.2 and tail_reach(larger)[int(share < 0.5)] > HEAVY)
+        # Chains that creep along a ridge are apart too, but each is still on the move.
+        and np.median(np.nan_to_num(ess_bulk(split.left[:, None]))) > min(SETTLED_ESS, n_draws / 8)
     )
 
 
@@ -59,7 +65,9 @@ def separate(survey: Survey, open_rows: Bools, lasting: bool = False) -> Sign | 
     suspects = np.flatnonzero(open_rows & survey.failing & survey.continuous & (survey.piled == 0))[:EXAMINED]
     splits = {int(row): best_split(survey.values[row], survey.ordered[row]) for row in suspects}
     rows = [
-        row for row in splits if is_bimodal(splits[row]) and (not lasting or 0 < splits[row].upper[:, -1].mean() < 1)
+        row
+        for row in splits
+        if is_bimodal(splits[row], survey.ordered[row]) and (not lasting or 0 < splits[row].upper[:, -1].mean() < 1)
     ]
     rows.sort(key=lambda row: -np.float32(splits[row].separation))
     return _sign(survey, rows, splits[rows[0]].upper) if rows else None
@@ -83,7 +91,7 @@ def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:
     (low, lower, low_top), (high, upper, high_top) = (np.quantile(side, [0.16, 0.5, 0.84], axis=1) for side in sides)
     blur = (low_top - low + high_top - high) / 4
     moved = np.abs(upper - lower) > 2 * blur
-    names = survey.named([*rows, *np.flatnonzero(moved & survey.failing), *np.flatnonzero(survey.rhat > 1.2)])
+    names = survey.named([*rows, *np.flatnonzero(moved & survey.failing), *np.flatnonzero(survey.rhat > 1.05)])
     swapped = _swapped(lower, upper, blur, [*rows, *np.flatnonzero(moved)])
     mirrored = moved & (np.abs(upper + lower) < np.minimum(blur, np.abs(upper - lower) / 8))
     flipped = mirrored[row] and mirrored.sum() >= 0.8 * moved.sum()

@@ -1,11 +1,10 @@
 """Parameters that the data pin down only in combination."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayestrouble.arrays import Bools, Floats
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
+from bayestrouble.diagnosis.signs.ridge_search import LONG_PATHS, VERY_THIN, Ridge, Search
 from bayestrouble.diagnosis.signs.sign import (
     Sign,
     declaration,
@@ -18,158 +17,49 @@ from bayestrouble.diagnosis.signs.sign import (
     stan_name,
 )
 from bayestrouble.diagnosis.survey import Survey, descending, variable_of
-from bayestrouble.draws import LEAPFROGS
 from bayestrouble.scales import Scale
 from bayestrouble.selection import Focus, Selection
 from bayestrouble.stats.ranks import pooled
-from bayestrouble.stats.ridges import Relation, relations, resolution
-from bayestrouble.stats.traces import standardised
 
 EXAMINED = 3
-THIN = 0.12  # A ridge's width over its length. Two parameters then correlate at 0.993.
-THIN_IF_COSTLY = 0.3  # The same, where paths are long and yet the parameters mix badly.
-THIN_FOR_NOTE = 0.06
-SAME_RANKS = 1e-3
-
-
-@dataclass(frozen=True, eq=False)
-class Space:
-    """The panel on one scale at the survey's steps, each row with mean 0 and sd 1."""
-
-    scale: Scale
-    before: Floats
-    moves: Floats
-    sd: Floats  # In the scale's own units.
-    rounding: Floats
-    correlation: Floats
-
-    def mobility(self, members: tuple[int, ...], weights: Floats) -> float:
-        rows = list(members)
-        return float(np.mean((weights @ self.moves[rows]) ** 2) / (2 * np.var(weights @ self.before[rows])))
-
-
-@dataclass(frozen=True, eq=False)
-class Ridge:
-    space: Space
-    relation: Relation
+MILD_INVERSION = 0.55  # The width at which a ridge still counts, if it has an inverted funnel's shape.
 
 
 def sign(survey: Survey, open_rows: Bools) -> Sign | None:
     targets = np.flatnonzero(open_rows & survey.failing & survey.continuous)[:EXAMINED]
-    if not targets.size:
+    if not targets.size or len(survey) < 2:
         return None
-    spaces = _spaces(survey)
-    ridge = next(filter(None, (_ridge(survey, spaces, int(target), failed=True) for target in targets)), None)
+    search = Search(survey)
+    ridge = search.first(targets)
+    scale = None if ridge is None else _inverted_scale(search, ridge.relation.members[0], mild=False)
+    if scale is None and (search.leapfrogs or 0) > LONG_PATHS:
+        scale = _inverted_scale(search, targets[0], mild=True)
+        if ridge is None and scale is not None:
+            ridge = search.first(np.array([scale]), MILD_INVERSION)
     if ridge is None:
         return None
     members = list(ridge.relation.members)
     correlation = ridge.space.correlation
     on_members = correlation[:, members] @ np.linalg.pinv(correlation[np.ix_(members, members)], rcond=1e-3)
     along = (on_members * correlation[:, members]).sum(axis=1) > 0.8
-    explains = along | marked(survey, members) | (survey.excess <= survey.excess[members].max())
-    scale = _inverted_scale(survey, spaces, along)
-    cause = _nonidentified(survey, ridge, along) if scale is None else _inverted(survey, ridge, scale, along)
-    return Sign(cause, explains, divergences=survey.divergent.mean() < 0.1)
+    cause = _nonidentified(survey, ridge, along) if scale is None else _inverted(survey, ridge, scale)
+    tied = np.abs(search.ranked.correlation[members]).max(axis=0) > 0.5
+    return Sign(cause, along | tied | marked(survey, members), divergences=True)
 
 
 def note(survey: Survey) -> str | None:
     """For a fit that passed. The sampler coped, but only the priors tell the ridge's members apart."""
-    if len(survey) < 2 or (_leapfrogs(survey) or np.inf) < 10:
+    search = Search(survey)
+    if len(survey) < 2 or search.leapfrogs is None or search.leapfrogs < LONG_PATHS:
         return None
-    spaces = _spaces(survey)
-    slowest = descending(-survey.mobility, survey.continuous)[:EXAMINED]
-    ridge = next(filter(None, (_ridge(survey, spaces, int(target), failed=False) for target in slowest)), None)
+    ridge = search.first(descending(-survey.mobility, survey.continuous)[:EXAMINED], VERY_THIN)
     if ridge is None:
         return None
     names = [survey.labels[row] for row in _in_order(survey, ridge)]
     return (
-        f"{joined(names, 6)} lie on a thin ridge. {_pinned(survey, ridge)} The sampler coped, but their separate values "
-        "may owe more to the priors than to the data."
+        f"{joined(names, 8)} lie on a thin ridge. {_pinned(survey, ridge)} The sampler coped, but their separate "
+        "values may owe more to the priors than to the data."
     )
-
-
-def _leapfrogs(survey: Survey) -> float | None:
-    counts = survey.draws.sampler.get(LEAPFROGS)
-    return None if counts is None else float(counts.mean())
-
-
-def _spaces(survey: Survey) -> list[Space]:
-    """Sums are straight as they stand, products on the log scale, and any curve in two parameters in ranks."""
-    flat, steps = pooled(survey.values), survey.steps
-    pairs = np.stack([flat.take(steps, axis=1), flat.take(steps + 1, axis=1)], axis=1)
-    sample = survey.ordered[:, :: 1 + survey.ordered.shape[1] // 8000]
-    span, grain = sample[:, -1] / 2 - sample[:, 0] / 2, resolution(survey.ordered)
-    spaces = [_space(survey, Scale.LINEAR, standardised(pairs), np.ptp(pairs / 2, axis=(1, 2)), grain)]
-    one_signed = (survey.ordered[:, 0] > 0) | (survey.ordered[:, -1] < 0)
-    if one_signed.sum() > 1:
-        logs = np.log(np.abs(np.where(one_signed[:, None, None], pairs, 1)))
-        relative = np.minimum(grain / np.abs(survey.quantile(0.5)), 1e-5 + 0 * span)
-        spaces.append(_space(survey, Scale.LOG, logs, np.ones(len(survey)), relative))
-    before, moves = survey.stepped
-    ones = np.ones(len(survey))
-    return [*spaces, _space(survey, Scale.RANK, np.stack([before, before + moves], axis=1), ones, SAME_RANKS * ones)]
-
-
-def _space(survey: Survey, scale: Scale, pairs: Floats, unit: Floats, rounding: Floats) -> Space:
-    before = pairs[:, 0] - pairs[:, 0].mean(axis=1, keepdims=True)
-    sd = np.sqrt(np.einsum("ij,ij->i", before, before) / before.shape[1])
-    inverse = np.where((sd > 0) & survey.continuous, 1 / sd, 0)[:, None]
-    before *= inverse
-    rounding = np.maximum(rounding * inverse[:, 0] / unit, 1e-7)
-    return Space(
-        scale, before, (pairs[:, 1] - pairs[:, 0]) * inverse, sd * unit, rounding, before @ before.T / before.shape[1]
-    )
-
-
-def _ridge(survey: Survey, spaces: list[Space], target: int, failed: bool) -> Ridge | None:
-    """The simplest relation that is thin and that the sampler felt, on the scale where it is thinnest."""
-    found = []
-    for space in spaces:
-        best = None
-        for relation in relations(space.correlation, target, space.rounding):
-            if best is not None and (best.width < THIN / 4 or relation.width > best.width / 3):
-                break
-            if relation.width < THIN_IF_COSTLY and _felt(survey, spaces, space, relation, failed):
-                best = relation
-        if best is not None:
-            found.append(Ridge(space, best))
-    # Ranks give no formula, so they have to be much thinner to be chosen.
-    cost = {Scale.LINEAR: 1, Scale.LOG: 1.2, Scale.RANK: 3}
-    return min(found, key=lambda r: r.relation.width * cost[r.space.scale] * len(r.relation.members), default=None)
-
-
-def _felt(survey: Survey, spaces: list[Space], space: Space, relation: Relation, failed: bool) -> bool:
-    """Whether the sampler met this as a ridge. A quantity computed from others is tied to them too, but at no cost.
-
-    A sampler crosses a real ridge at every step and creeps along it, by about its width for each leapfrog.
-    """
-    width, members, leapfrogs = relation.width, list(relation.members), _leapfrogs(survey)
-    across = space.mobility(relation.members, relation.weights)
-    along = space.mobility(relation.members[:1], np.ones(1))
-    costly = leapfrogs is not None and leapfrogs > 12 and across > 0.5
-    if width > (THIN_FOR_NOTE if not failed else THIN_IF_COSTLY if costly else THIN):
-        return False
-    if leapfrogs is not None and along > (2 * leapfrogs * width) ** 2:
-        return False
-    if not (across > 0.1 and across > (1.2 if costly else 4) * along) and (failed or not costly):
-        return False
-    offsets = relation.weights @ space.before[members]
-    if np.median(np.abs(offsets - np.median(offsets))) < 0.05 * offsets.std():
-        return False  # Exact but for a few draws: a sum with a term that is almost always nothing.
-    if survey.lp is not None:
-        # The log density falls by half the squared offset from a ridge's crest. Over a plateau it does not.
-        lp = survey.lp.ravel()
-        rise = lp[survey.steps + 1] - lp[survey.steps]
-        farther = ((offsets + relation.weights @ space.moves[members]) ** 2 - offsets**2) / offsets.var()
-        if (rise @ farther - 3 * np.sqrt(rise**2 @ farther**2)) / (farther @ farther) > -0.03:
-            return False
-    for other in spaces:  # A definition on one scale is merely close on the others.
-        block = other.correlation[np.ix_(members, members)]
-        if other is not space and block.diagonal().all() and (other.scale is not Scale.RANK or along > 0.01):
-            values, vectors = np.linalg.eigh(block)
-            if np.sqrt(max(values[0], 0)) < 2 * np.abs(vectors[:, 0]) @ other.rounding[members]:
-                return False
-    return True
 
 
 def _in_order(survey: Survey, ridge: Ridge) -> list[int]:
@@ -271,32 +161,38 @@ def _nonidentified(survey: Survey, ridge: Ridge, along: Bools) -> Cause:
     return Cause(Kind.NONIDENTIFIED, title, names, evidence, tuple(remedies), focus)
 
 
-def _inverted_scale(survey: Survey, spaces: list[Space], along: Bools) -> int | None:
-    """The scale of an inverted funnel: one parameter on a curve with many that lie on a plane with one another.
+def _inverted_scale(search: Search, slow_row: int, mild: bool) -> int | None:
+    """The scale of an inverted funnel: some effects rise with it and others fall.
 
-    Data that fix every location + scale * effect leave the effects linear in each other, and in 1 / scale.
+    Data that fix every location + scale * effect leave the effects on a plane with one another, and on a curve with
+    the scale. With many groups the scale varies little, so that is `mild`: the plane is blurred and the curve nearly
+    straight, but the energy still follows the scale, as it does not follow a shift.
     """
-    linear, ranked = spaces[0].correlation, spaces[-1].correlation
+    survey, linear, ranked = search.survey, search.linear, search.ranked
     q = survey.quantile
+    slow = survey.continuous & (survey.mobility < 3 * survey.mobility[slow_row])
     skew = (q(0.98) - q(0.5)) / (q(0.5) - q(0.02))
-    slow = survey.continuous & (along | (survey.mobility < 3 * survey.mobility[along].max()))
-    for scale in descending(skew, slow & (skew > 1.15))[:EXAMINED]:
-        tied = np.abs(ranked[scale])
-        effects = descending(tied, slow & (tied > 0.3) & (tied < 0.9999) & (np.arange(len(survey)) != scale))
-        if (np.abs(linear[scale, effects]) > 0.995).any():
-            continue  # A factor shared by many parameters, not a scale that stands alone.
-        if len(effects) < 3 or len(set(np.sign(ranked[scale, effects]))) < 2:
+    # The scale is tied to more of the others than any effect is, since effects also follow the location.
+    reach = (ranked.correlation[:, slow] ** 2).sum(axis=1)
+    for scale in dict.fromkeys([*descending(skew, slow & (skew > 1.15))[:EXAMINED], *descending(reach, slow)[:1]]):
+        tied = np.abs(ranked.correlation[scale])
+        effects = np.flatnonzero(slow & (tied > 0.3) & (tied < 0.9999))
+        signs = np.sign(ranked.correlation[scale, effects])
+        if len(effects) < 3 or min((signs > 0).sum(), (signs < 0).sum()) < (3 if mild else 1):
             continue
-        # The effects' common direction bends against the scale, and its inverse does not.
-        common = np.sign(ranked[scale, effects]) @ spaces[0].before[effects]
-        bend = np.corrcoef([common, spaces[0].before[scale], spaces[-1].before[scale]])[0]
-        planar = np.sort(np.linalg.eigvalsh(linear[np.ix_(effects, effects)]))[:-3].sum() < 0.02 * len(effects)
-        if planar and bend[1] > 0.6 and bend[2] > bend[1]:
+        if (np.abs(linear.correlation[scale, effects]) > 0.995).any():
+            continue  # A shift or factor that many parameters share, not a scale that stands alone.
+        variances = np.linalg.eigvalsh(linear.correlation[np.ix_(effects, effects)])
+        common = signs @ linear.before[effects]
+        straight, curved = np.corrcoef([common, linear.before[scale], survey.stepped[0, scale]])[0, 1:]
+        planar = variances[:-3].sum() < (0.4 if mild else 0.02) * len(effects)
+        felt = survey.with_energy is not None and abs(survey.with_energy[scale]) > 0.25
+        if planar and straight > 0.6 and (felt if mild else curved > straight):
             return int(scale)
     return None
 
 
-def _inverted(survey: Survey, ridge: Ridge, scale: int, along: Bools) -> Cause:
+def _inverted(survey: Survey, ridge: Ridge, scale: int) -> Cause:
     label = survey.labels[scale]
     tied = np.abs(survey.correlation(survey.scores[scale]))
     effects = [survey.labels[row] for row in descending(tied, tied > 0.3) if row != scale]

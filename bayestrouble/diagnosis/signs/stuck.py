@@ -65,7 +65,7 @@ def standstill(survey: Survey) -> Standstill | None:
 
 def _creeping(survey: Survey, rows: Ints) -> Bools:
     """Chains that move far less than the others, both in value and in rank, and get nowhere."""
-    moves = survey.stepped[1][rows]
+    moves = survey.moves[rows]
     chain = survey.steps // survey.n_draws
     if len(np.unique(chain)) < max(survey.n_chains, 2):
         return np.zeros(survey.n_chains, bool)

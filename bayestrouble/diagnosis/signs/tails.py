@@ -8,36 +8,30 @@ from bayestrouble.diagnosis.signs.sign import Sign, declaration, joined, marked,
 from bayestrouble.diagnosis.survey import Survey, descending
 from bayestrouble.scales import Scale
 from bayestrouble.selection import Focus, Mask, Selection
+from bayestrouble.stats.traces import tail_reach
 
-# The distance from the median to the outer 0.5% over that to the quartile: a normal 3.8, an exponential 6.6, a Cauchy 64.
-HEAVY = 15
+HEAVY = 15  # As `tail_reach` measures it.
 HEAVY_BOTH_SIDES = 7
 FAR_SCORE = 1.96
+LINGERING = 0.3  # The chance that a draw in the outer 5% is followed by another.
 
 
 def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     """`divergences` says whether there are any that no other cause accounts for."""
     q = survey.quantile
-    reach = np.nan_to_num(
-        [(q(0.5) - q(0.005)) / (q(0.5) - q(0.25)), (q(0.995) - q(0.5)) / (q(0.75) - q(0.5))], posinf=0
-    )
+    reach = tail_reach(survey.ordered)
     # One long tail is common in a positive parameter, and harmless. It counts only if the centre mixes well.
     both = reach.min(axis=0) > HEAVY_BOTH_SIDES
     heavy = both | ((reach.max(axis=0) > HEAVY) & (survey.mobility > 0.03))
     heavy &= open_rows & survey.continuous & (survey.piled == 0)
     if not heavy.any():
         return None
-    folded = np.abs(survey.stepped[0])
-    lingering = np.array(
-        [
-            np.corrcoef(now, np.abs(now_scores + move))[0, 1]
-            for now, now_scores, move in zip(folded, *survey.stepped, strict=True)
-        ]
-    )
+    far, next_far = np.abs(survey.stepped) > FAR_SCORE
+    lingering = (far & next_far).sum(axis=1) / far.sum(axis=1)
     far_divergent = np.zeros(len(survey))
     if divergences:
         far_divergent = (np.abs(survey.scores[:, survey.divergent]) > 1.28).mean(axis=1)
-    heavy &= (lingering > 0.3) & (survey.failing | (survey.excess[0] < 3)) | (far_divergent > 0.5)
+    heavy &= (lingering > LINGERING) & (survey.failing | (survey.excess[0] < 3)) | (far_divergent > 0.5)
     if not heavy.any():
         return None
 
@@ -69,5 +63,5 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     focus = Focus(shown(survey, names[:2]), {label: Scale.LOG} if q(0)[row] > 0 else {}, far)
     cause = Cause(Kind.HEAVY_TAILS, f"Heavy tails in {joined(names, 2)}", names, evidence, remedies, focus)
     follows = np.abs(survey.correlation(survey.scores[row])) > 0.7
-    explains = marked(survey, rows) | follows | (survey.excess <= max(survey.excess[rows].max(), 3))
+    explains = marked(survey, rows) | follows
     return Sign(cause, explains, divergences=survey.divergent.mean() < 0.05 or survey.excess[row] > 3)

@@ -1,0 +1,146 @@
+"""Finding a thin ridge among a panel's rows, and telling it from a quantity that is merely computed from others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayestrouble.arrays import Floats, Ints
+from bayestrouble.diagnosis.survey import Survey
+from bayestrouble.draws import LEAPFROGS
+from bayestrouble.scales import Scale
+from bayestrouble.stats.ridges import Relation, relations, resolution
+
+# A ridge's width over its length. Two parameters on a ridge of width 0.12 correlate at 0.993.
+VERY_THIN = 0.06
+THIN = 0.12
+THIN_IF_COSTLY = 0.3  # Where paths are long, and yet the parameters mix badly.
+LONG_PATHS = 12  # Leapfrogs. A posterior with no thin direction needs about 7.
+SAME_RANKS = 1e-3
+SIX_DIGITS = 1e-5  # The relative rounding of the coarsest common output.
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The panel on one scale at the survey's steps. Rows have mean 0 and sd 1, or are all 0 if they are left out."""
+
+    scale: Scale
+    before: Floats
+    after: Floats
+    sd: Floats  # In the scale's own units.
+    rounding: Floats  # In sds.
+    correlation: Floats
+
+    def width(self, members: list[int]) -> float:
+        """The first member's sd given the others."""
+        block = self.correlation[np.ix_(members, members)]
+        return float(np.sqrt(max(1 - block[0, 1:] @ np.linalg.pinv(block[1:, 1:]) @ block[0, 1:], 0)))
+
+    def is_exact(self, members: list[int]) -> bool:
+        """Whether some relation among the members holds to within their rounding."""
+        block = self.correlation[np.ix_(members, members)]
+        values, vectors = np.linalg.eigh(block)
+        thinnest = np.sqrt(max(values[0], 0))
+        return bool(block.diagonal().all() and thinnest < 2 * np.abs(vectors[:, 0]) @ self.rounding[members])
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    space: Space
+    relation: Relation
+
+
+class Search:
+    """Sums are straight as they stand, products on the log scale, and any curve in two parameters in ranks."""
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        counts = survey.draws.sampler.get(LEAPFROGS)
+        self.leapfrogs = None if counts is None else float(counts.mean())
+
+    @cached_property
+    def _values(self) -> Floats:
+        return self.survey.at_steps(self.survey.values)
+
+    @cached_property
+    def _grain(self) -> Floats:
+        return resolution(self.survey.ordered)
+
+    @cached_property
+    def linear(self) -> Space:
+        low, high = self.survey.quantile(0), self.survey.quantile(1)
+        unit = high / 2 - low / 2
+        scaled = self._values - (low / 2 + high / 2)[:, None]
+        scaled /= unit[:, None]
+        return self._space(Scale.LINEAR, scaled, self._grain / unit, unit)
+
+    @cached_property
+    def log(self) -> Space:
+        one_signed = (self.survey.quantile(0) > 0) | (self.survey.quantile(1) < 0)
+        logs = np.zeros(self._values.shape)
+        logs[:, one_signed] = np.log(np.abs(self._values[:, one_signed]))
+        return self._space(Scale.LOG, logs, np.fmin(self._grain / np.abs(self.survey.quantile(0.5)), SIX_DIGITS))
+
+    @cached_property
+    def ranked(self) -> Space:
+        nearly_ranks = np.tanh(0.8 * self.survey.stepped)
+        return self._space(Scale.RANK, nearly_ranks, np.full(len(self.survey), SAME_RANKS))
+
+    def _space(self, scale: Scale, pairs: Floats, rounding: Floats, unit: Floats | float = 1.0) -> Space:
+        pairs -= pairs[0].mean(axis=1, keepdims=True)
+        products = pairs[0] @ pairs[0].T / pairs.shape[-1]
+        sd = np.sqrt(products.diagonal())
+        inverse = np.where((sd > 0) & self.survey.continuous, 1 / sd, 0)
+        pairs *= inverse[:, None]
+        correlation = products * np.outer(inverse, inverse)
+        return Space(scale, pairs[0], pairs[1], sd * unit, np.maximum(rounding * inverse, 1e-7), correlation)
+
+    def first(self, targets: Ints, widest: float = THIN_IF_COSTLY) -> Ridge | None:
+        """The ridge of the first target that lies on one."""
+        return next(filter(None, (self._through(int(target), widest) for target in targets)), None)
+
+    def _through(self, target: int, widest: float) -> Ridge | None:
+        """The simplest relation that is thin and that the sampler felt, on the scale where it is thinnest."""
+        found = []
+        for space in (self.linear, self.log, self.ranked):
+            best = None
+            for relation in relations(space.correlation, target, space.rounding):
+                if best is not None and (best.width < VERY_THIN / 2 or relation.width > best.width / 3):
+                    break
+                if relation.width < widest and self._is_felt(space, relation) and not self._is_defined(space, relation):
+                    best = relation
+            found += [Ridge(space, best)] if best else []
+        cost = {Scale.LINEAR: 1, Scale.LOG: 1.2, Scale.RANK: 3}  # Ranks give no formula, so they must be much thinner.
+        return min(found, key=lambda r: r.relation.width * len(r.relation.members) * cost[r.space.scale], default=None)
+
+    def _is_felt(self, space: Space, relation: Relation) -> bool:
+        """A sampler crosses a real ridge at every step, and creeps along it by about its width for each leapfrog."""
+        survey, width, members = self.survey, relation.width, list(relation.members)
+        along = np.mean((space.after[members[0]] - space.before[members[0]]) ** 2) / 2
+        if self.leapfrogs is not None and along > (2 * self.leapfrogs * width) ** 2:
+            return False
+        offset, next_offset = (relation.weights @ side[members] / width for side in (space.before, space.after))
+        across = np.mean((next_offset - offset) ** 2) / 2
+        if self.leapfrogs is not None and self.leapfrogs > LONG_PATHS and across > 0.5:
+            # Coefficients that are merely correlated, and mix fairly well, are no fault.
+            ordinary = space.scale is Scale.LINEAR and along > 0.25 and not survey.n_divergent
+            if width > VERY_THIN and (ordinary or across < 1.2 * along):
+                return False
+        elif width > THIN or across < max(0.1, 4 * along):
+            return False
+        if survey.lp is None:
+            return True
+        # The log density falls by half the squared offset from a ridge's crest. Over a plateau it does not.
+        rise, farther = np.diff(survey.at_steps(survey.lp), axis=0)[0], next_offset**2 - offset**2
+        return bool((rise @ farther - 3 * np.sqrt(rise**2 @ farther**2)) / (farther @ farther) < -0.03)
+
+    def _is_defined(self, space: Space, relation: Relation) -> bool:
+        """Whether the relation is a definition, which on another scale than its own is merely close."""
+        members = list(relation.members)
+        if space.scale is Scale.RANK and self.linear.width(members) < 1.5 * relation.width:
+            return True  # It is straight, and ranks only add a noise that looks like crossing.
+        offsets = relation.weights @ space.before[members]
+        if np.median(np.abs(offsets - np.median(offsets))) < 0.05 * relation.width:
+            return True  # Exact but for a few draws: a sum that lacks a term which is almost always nothing.
+        exact = any(other.is_exact(members) for other in (self.linear, self.log) if other is not space)
+        return exact or any(self.survey.same_order(members[0], other) for other in members[1:])
