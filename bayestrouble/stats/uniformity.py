@@ -45,10 +45,11 @@ class RankTest:
 
     @property
     def departure(self) -> Floats:
-        """How far each row strays at most, where 1 is the band's edge."""
+        """How far each row strays at most, where 1 is the band's edge. An edge at 0 or 1 cannot be crossed."""
         gap = self.observed - self.expected
         room = np.where(gap > 0, self.upper, self.lower) - self.expected
-        return np.divide(gap, room, out=np.zeros(gap.shape), where=room != 0).max(axis=-1)
+        crossable = np.where(gap > 0, self.upper < 1, self.lower > 0) & (room != 0)
+        return np.divide(gap, room, out=np.zeros(gap.shape), where=crossable).max(axis=-1)
 
 
 def sample_test(ranks: np.ndarray, max_rank: int | None, prob: float = 0.95, *, bins: int | None = None) -> RankTest:

@@ -57,6 +57,11 @@ def test_skewed_ranks_leave_the_band():
     assert test.departure > 1
 
 
+def test_a_row_departs_by_more_than_one_only_if_it_is_outside():
+    test = sample_test(np.random.default_rng(0).random((2000, 30)), None, 0.99)
+    assert ((test.departure >= 1) == test.outside).all()
+
+
 @pytest.mark.parametrize("bins", [None, 20])
 @pytest.mark.parametrize("phi", [0, 0.6])
 def test_healthy_autocorrelated_chains_alarm_no_more_than_stated(phi, bins):

@@ -39,6 +39,8 @@ class Layer:
 
     def _path(self, x: Floats, y: Floats, width: float, dashed: bool = False) -> dict[str, Any]:
         """One path however many pieces it has, which keeps the page small. No width means filled."""
+        if np.isnan(x + y).all():
+            x = y = np.empty(0)  # bqplot would draw the path "null".
         return {
             "x": np.nan_to_num(x).astype(np.float32),
             "y": np.where(np.isnan(x), np.nan, y).astype(np.float32),

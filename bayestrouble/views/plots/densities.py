@@ -176,7 +176,8 @@ class Densities(Plot):
             panels = [plots.density(label) for label in items]
         hidden = [f"{share:.1%} of {label}" for label, share in plots.hidden.items() if share >= WORTH_SAYING]
         off = f"Not drawn, being far out or not finite: {listed(hidden)}." if hidden else ""
-        return Drawing(panels, [caption, off], 240 if len(panels) == 1 and height == 180 else height)
+        undefined = f"No finite estimate: {listed([*dict.fromkeys(plots.undefined)])}." if plots.undefined else ""
+        return Drawing(panels, [caption, off, undefined], 240 if len(panels) == 1 and height == 180 else height)
 
 
 def _named_fits(fits: Fits) -> dict[str, Posterior]:

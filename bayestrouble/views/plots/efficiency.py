@@ -56,8 +56,8 @@ class Efficiency(Plot):
         "autocorrelation": Kind(
             "Autocorrelation",
             "Each line is the correlation between a chain's draws and those some iterations later. The sooner it falls "
-            "to zero, the more each draw tells you. Slow decay calls for a longer run or another parameterisation; "
-            "thinning only throws draws away.",
+            "to zero, the more each draw tells you, and a chain that never moves stays at 1. Slow decay calls for a "
+            "longer run or another parameterisation; thinning only throws draws away.",
         ),
     }
 

@@ -22,13 +22,14 @@ REFERENCE = "reference"
 
 @dataclass
 class Marginals:
-    """`scales` are the wanted ones, used where the draws allow. `hidden` collects the shares left off curves."""
+    """`scales` are used where the draws allow. `hidden` and `undefined` collect what could not be drawn."""
 
     samples: Sequence[Sample]
     summary: Summary
     scales: Mapping[str, Scale]
     references: Mapping[str, float]
     hidden: dict[str, float] = field(default_factory=dict)
+    undefined: list[str] = field(default_factory=list)
 
     def density(self, label: str) -> Panel:
         axis, discrete = self._axis([label])
@@ -74,8 +75,9 @@ class Marginals:
                 f"{label}: {found:.4g} ({low:.4g} to {high:.4g})"
                 for label, found, low, high in zip(labels, point, *ends[2:], strict=True)
             ]
-            for label in np.array(labels, object)[~np.isfinite(point)]:
-                self.hidden[label] = 1.0
+            self.undefined += [
+                label for label, at in zip(labels, point, strict=True) if label in sample.draws and not np.isfinite(at)
+            ]
             layers += [
                 Segments(ends[2], y, ends[3], y, 1.25, colour=sample.colour, label=sample.name),
                 Segments(ends[0], y, ends[1], y, 4, colour=sample.colour),

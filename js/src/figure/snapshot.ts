@@ -21,10 +21,10 @@ function frozen(source: Element): SVGElement[] {
   const copy = element(source.tagName);
   for (const name of GEOMETRY) {
     const value = source.getAttribute(name);
-    if (value && (name !== "id" || source.tagName === "clipPath")) copy.setAttribute(name, value);
+    if (value && (name !== "id" || source.tagName === "clipPath")) copy.setAttribute(name, rounded(value));
   }
   const transform = source.getAttribute("transform") || style.transform;
-  if (transform && transform !== "none") copy.setAttribute("transform", transform);
+  if (transform && transform !== "none") copy.setAttribute("transform", rounded(transform));
   const clip = /#([^")]+)/.exec(style.clipPath);
   if (clip) copy.setAttribute("clip-path", `url(#${clip[1]})`);
   if (isText || !source.children.length) {
@@ -33,6 +33,12 @@ function frozen(source: Element): SVGElement[] {
   if (isText) copy.textContent = printable(source.textContent);
   else for (const child of source.children) copy.append(...frozen(child));
   return [copy];
+}
+
+function rounded(numbers: string): string {
+  return numbers
+    .replace(/\d+\.\d{3,}(e-\d+)?/g, (long) => String(Number(Number(long).toFixed(2))))
+    .replaceAll(", ", ",");
 }
 
 /** Drawing programs read SVG 1.1, which has no rgba(). */

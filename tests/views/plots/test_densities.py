@@ -82,6 +82,12 @@ def test_draws_that_are_left_off_are_counted():
     assert view.caption.endswith("Not drawn, being far out or not finite: 10.0% of a.")
 
 
+def test_an_interval_is_not_made_up_from_the_draws_that_are_not_nan():
+    view = Densities(fit({"a": np.where(X > 2, np.nan, X), "b": X}), ["a", "b"], kind="intervals")
+    assert np.isnan(layers(view, Points)[0].x).tolist() == [True, False]
+    assert view.caption.endswith("No finite estimate: a.")
+
+
 def test_a_frozen_chain_is_an_upright_line():
     draws = X.copy()
     draws[1] = 0.7
