@@ -98,7 +98,7 @@ def install_package(extra: str, venv: Path = VENV, base: str = sys.executable) -
         print(f"Installing bayestrouble[{extra}] into {venv}, which takes a minute or two.", file=sys.stderr)
         if not python.exists() or subprocess.run([python, "-m", "pip", "--version"], capture_output=True).returncode:
             subprocess.run([base, "-m", "venv", venv], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"], cwd=ROOT, check=True)
+        subprocess.run([python, "-m", "pip", "install", "-qq", "--editable", f".[{extra}]"], cwd=ROOT, check=True)
 
     once_for(ROOT / "pyproject.toml", venv / f"installed-{extra}", install)
     return python

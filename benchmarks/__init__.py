@@ -1,0 +1,1 @@
+"""Time bayestrouble beside its peers. Run `python dev.py bench`, which installs them."""

@@ -1,0 +1,45 @@
+"""Time from a real mouse move to the frame that shows its result, by the page's own clock."""
+
+import time
+from collections.abc import Iterable
+
+from tests.browser.pages import Tab
+
+SECONDS_OF_MOVES = 8
+FEWEST_MOVES = 3
+
+# Each expression of `shown` changes once its part of the result has been drawn, and is null while that is half done.
+# A task posted from an animation frame runs after that frame's painting.
+WATCH = """shown => {
+    const read = new Function(`return [${shown}]`);
+    const before = read();
+    window.latency = new Promise((done, fail) => {
+        setTimeout(() => fail(new Error(`Nothing changed: ${shown}`)), 90000);
+        addEventListener("pointermove", ({timeStamp}) => {
+            const afterFrame = () => requestAnimationFrame(() => {
+                const channel = new MessageChannel();
+                channel.port1.onmessage = look;
+                channel.port2.postMessage(null);
+            });
+            const look = () => {
+                if (read().some((now, at) => now === null || now === before[at])) afterFrame();
+                else done(performance.now() - timeStamp);
+            };
+            afterFrame();
+        }, {capture: true, once: true});
+    });
+}"""
+
+
+def latencies(tab: Tab, path: Iterable[tuple[float, float]], shown: list[str]) -> list[float]:
+    """The seconds for each move along `path`, with the button held down. Slow pages get fewer moves."""
+    times: list[float] = []
+    started = time.monotonic()
+    for point in path:
+        if len(times) >= FEWEST_MOVES and time.monotonic() - started > SECONDS_OF_MOVES:
+            break
+        tab.page.wait_for_timeout(150)  # Each move finds the page at rest.
+        tab.page.evaluate(WATCH, shown)
+        tab.page.mouse.move(*point)
+        times.append(tab.page.evaluate("window.latency") / 1000)
+    return times
