@@ -1,11 +1,14 @@
 import argparse
+import compileall
 import os
 import platform
 import sys
 import time
 import traceback
 from importlib.metadata import version
+from pathlib import Path
 
+import bayestrouble
 from benchmarks import computing, gestures, processes
 from benchmarks.results import HEAD
 
@@ -36,6 +39,7 @@ def main() -> int:
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(unknown)}; there are: {', '.join(BENCHMARKS)}")
 
+    compileall.compile_dir(Path(bayestrouble.__file__).parent, quiet=1)  # As pip did for the peers.
     broken = False
     print(HEAD)
     for name in options.names or BENCHMARKS:

@@ -144,7 +144,8 @@ DASHBOARD_PAINTED = """() => {
 }"""
 ARVIZ_PAINTED = """() => {
     const output = [...document.querySelectorAll(".jp-OutputArea")].at(-1);
-    return [...output.querySelectorAll("img")].filter(image => image.complete).length === 3 && output.querySelector("table");
+    const images = [...output.querySelectorAll("img")].filter(image => image.complete);
+    return images.length === 3 && output.querySelector("table");
 }"""
 
 

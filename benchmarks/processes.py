@@ -59,7 +59,7 @@ def imports(quick: bool) -> Iterator[Row]:
 
     def timed(module: str) -> float:
         command = [sys.executable, "-c", f"import {module}"]
-        subprocess.run(command, check=True, capture_output=True)  # Writes the bytecode.
+        subprocess.run(command, check=True, capture_output=True)  # Brings the files into the cache.
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True), most=1 if quick else 7)
 
     yield faster("`import bayestrouble`, whole process", timed("bayestrouble"), "`import arviz`", timed("arviz"), 5)
