@@ -15,6 +15,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from cmdstanpy import CmdStanModel
 
@@ -26,6 +27,16 @@ OPTIONS = frozenset(inspect.signature(CmdStanModel.sample).parameters) - {"self"
 _ITERATION = re.compile(r"(?:Chain \[(\d+)\] )?Iteration:\s*(\d+) / (\d+) .*\((Warmup|Sampling)\)")
 _LINES_QUOTED = 12
 _MESSAGES_KEPT = 5
+_jobs: WeakSet[Job] = WeakSet()
+
+
+def _stop_all() -> None:
+    for job in list(_jobs):
+        job.stop()
+
+
+# Python waits for cmdstanpy's threads, and so for their chains, before it runs anything given to `atexit`.
+threading._register_atexit(_stop_all)  # type: ignore[attr-defined]
 
 
 def check_names(options: Iterable[str], also: Iterable[str] = ()) -> None:
@@ -54,6 +65,7 @@ class Chains(CmdStanModel):
         self._failure: BaseException | None = None
         self._echo = False
         self._lock = threading.Lock()
+        _jobs.add(job)
         try:
             super().__init__(exe_file=executable)
         except RuntimeError as error:
@@ -70,8 +82,10 @@ class Chains(CmdStanModel):
         options["time_fmt"] = f"{options.get('time_fmt', '%Y%m%d%H%M%S')}-{secrets.token_hex(3)}"
         try:
             # No return code is handed back, so cmdstanpy gives up before it reads the output, which we read once.
-            with suppress(RuntimeError):
-                self.sample(data, **{"output_dir": folder, "refresh": 20, **options}, show_console=True)
+            self.sample(data, **{"output_dir": folder, "refresh": 20, **options}, show_console=True)
+        except RuntimeError as error:
+            if not self.files:
+                raise StanError(str(error)) from None
         except (ValueError, TypeError, OSError) as error:
             raise self._failure or InputError(f"Bad sampling option: {error}") from None
         except BaseException:

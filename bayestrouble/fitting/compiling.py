@@ -80,7 +80,7 @@ def compiled(text: str, source: Source, job: Job) -> Path:
 
 def _build(text: str, source: Source, target: Path, job: Job) -> None:
     # Make cannot take a path with spaces, which a home folder may well have.
-    with tempfile.TemporaryDirectory(prefix="bayestrouble-") as folder:
+    with tempfile.TemporaryDirectory(prefix="bayestrouble-", ignore_cleanup_errors=True) as folder:
         program = Path(folder, f"{source.name}.stan")
         program.write_text(text, encoding="utf-8")
         built = program.with_name(target.name)

@@ -127,6 +127,8 @@ class Model:
         priors = recipe.priors_of(draws)
         for disagreement in recipe.disagreements():
             warnings.warn(disagreement, stacklevel=2)
+        if isinstance(post.fitter, Refitter):
+            post.fitter.stop()
         post.fitter = fitter = Refitter(post, recipe)
         fitter.history.add(Fit(1, "first fit", recipe, draws, priors))
         post.replace(draws, priors)

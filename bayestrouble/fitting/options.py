@@ -32,7 +32,7 @@ _RECORDED: Mapping[str, Callable[[str], object]] = {
     "adapt_step_size": int,
 }
 _OF_ONE_RUN = ("output_dir", "time_fmt", "timeout", "show_console")
-_OF_ONE_MODEL = ("inits", "inv_metric", *READING)
+_OF_ONE_MODEL = ("inits", "inv_metric")
 _BY_CHAIN = ("inits", "inv_metric", "seed", "step_size", "chain_ids")
 
 

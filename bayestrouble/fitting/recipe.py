@@ -10,7 +10,7 @@ from typing import Any
 from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError
 from bayestrouble.fitting.data import Data
-from bayestrouble.fitting.options import DEFAULTS, carried
+from bayestrouble.fitting.options import DEFAULTS, READING, carried
 from bayestrouble.fitting.source import Source, source_of
 from bayestrouble.priors import Prior, PriorSet, merged, parse
 from bayestrouble.priors.expressions import variable_of
@@ -81,6 +81,10 @@ class Recipe:
         read = self.reading.priors_in(draws)
         if self.stated is None:
             return read or None
+        variables = self.reading.program.outline.variables
+        names = {variable_of(prior.target) for prior in self.stated.statements} - set(self.reading.stated)
+        if any(variables[name].block != "parameters" for name in names if name in variables):
+            return self.stated  # It puts the model another way, as centred perhaps, and the two must not be added.
         known = {declaration.name: declaration for declaration in read.declarations}
         # A stated `real<lower=0> theta;` says less than the program's own declaration with the same bounds.
         more = [one for one in self.stated.declarations if one.name not in known or known[one.name].ends != one.ends]
@@ -115,7 +119,8 @@ class Recipe:
             recipe, draws = Recipe(source, self.data if data is None else Data(data)), None
         if priors is not None:
             recipe = recipe._with_priors(priors, draws)
-        return replace(recipe, options=carried(self.options, options or {}, same_model=same_model))
+        earlier = {name: value for name, value in self.options.items() if program is None or name not in READING}
+        return replace(recipe, options=carried(earlier, options or {}, same_model=same_model))
 
     def _other_source(self, program: Any) -> Source:
         old = self.source
@@ -142,7 +147,7 @@ class Recipe:
         if not new:
             return self
         source = self.source.reading(with_priors(self.reading, new, draws))
-        return replace(self, source=source, stated=self.stated and _without(merged(self.stated, new, draws), new))
+        return replace(self, source=source, stated=self.stated and merged(self.stated, new, draws))
 
     def difference_from(self, earlier: Recipe) -> str:
         """What is new, in a few words."""
@@ -179,8 +184,3 @@ def _differing(new: PriorSet, fitted: PriorSet) -> PriorSet:
     names = {variable_of(prior.target) for prior in new.statements if prior not in known}
     statements = tuple(prior for prior in new.statements if variable_of(prior.target) in names)
     return PriorSet(statements, tuple(one for one in new.declarations if one not in known))
-
-
-def _without(priors: PriorSet, gone: PriorSet) -> PriorSet | None:
-    statements = tuple(prior for prior in priors.statements if prior not in gone.statements)
-    return PriorSet(statements, tuple(one for one in priors.declarations if one not in gone.declarations)) or None

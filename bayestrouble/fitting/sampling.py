@@ -60,13 +60,22 @@ def sample(
     over = threading.Event()
     followers: list[threading.Thread] = []
 
+    def follow_files(run: GrowingRun, show: Callable[[Draws], None]) -> None:
+        def grown(draws: Draws) -> None:
+            # A header alone does not show that the run has got past its initial values.
+            if draws.run.running and (draws.n_draws or draws.warmup or not options["save_warmup"]):
+                show(recipe.described(draws))
+
+        with suppress(InputError):  # Whatever is wrong with the files, reading them at the end reports it.
+            follow(run, grown, over, after)
+
     def started(files: list[Path]) -> None:
         if show is not None:
-            arguments = (GrowingRun(files, **reading), lambda draws: show(recipe.described(draws)), over, after)
-            followers.append(threading.Thread(target=_follow, args=arguments, name="bayestrouble-watch", daemon=True))
+            arguments = (GrowingRun(files, **reading), show)
+            followers.append(threading.Thread(target=follow_files, args=arguments, daemon=True))
             followers[0].start()
 
-    with tempfile.TemporaryDirectory(prefix="bayestrouble-") as folder:
+    with tempfile.TemporaryDirectory(prefix="bayestrouble-", ignore_cleanup_errors=True) as folder:
         data = Path(folder, "data.json")
         data.write_text(recipe.data.json(recipe.data_names, constants), encoding="utf-8")
         chains = Chains(path, job, started)
@@ -77,8 +86,3 @@ def sample(
             for follower in followers:
                 follower.join()
         return recipe.described(read(chains.files, **reading)), tuple(chains.messages)
-
-
-def _follow(run: GrowingRun, show: Callable[[Draws], None], over: threading.Event, after: float) -> None:
-    with suppress(InputError):  # Whatever is wrong with the files, reading them at the end reports it.
-        follow(run, lambda draws: show(draws) if draws.run.running else None, over, after)

@@ -17,12 +17,13 @@ from bayestrouble.posterior import Names, Posterior
 from bayestrouble.readers.growing import GrowingRun
 
 PAUSE = 0.5  # Seconds between updates, at the least.
-SHARE = 0.04  # Of one core: what updates may cost, the views' redrawing included.
+SHARE = 0.07  # Of one core: what updates may cost, the views' redrawing included.
 _VIEWS_AT_MOST = 10  # Times an update's own cost. CPU time past that is the user's other work, and not waited out.
 
 
 def follow(run: GrowingRun, show: Callable[[Draws], None], over: threading.Event, pause: float = PAUSE) -> None:
     """Hand on new draws until the run ends or `over` is set. The costlier an update, the longer until the next."""
+    began = time.monotonic()
     while not over.wait(pause):
         own, whole = time.thread_time(), time.process_time()
         if (draws := run.poll()) is not None:
@@ -31,7 +32,8 @@ def follow(run: GrowingRun, show: Callable[[Draws], None], over: threading.Event
         if run.finished or over.wait(PAUSE):  # Views redraw on their own threads meanwhile.
             return
         cost = min(time.process_time() - whole, own * _VIEWS_AT_MOST)
-        pause = max(0.0, cost / SHARE - PAUSE)
+        # The first updates pay for imports and new views, which is no reason to hold back the next ones for long.
+        pause = min(max(0.0, cost / SHARE - PAUSE), time.monotonic() - began)
 
 
 def cut_short(draws: Draws, why: str) -> Draws:
@@ -99,8 +101,8 @@ def watch(
 ) -> Posterior:
     """Follow a CmdStan run that another process is writing: a folder, a glob, or the chains' files.
 
-    It returns at the first draw, waiting up to `timeout` seconds for one. The posterior then grows in the background,
-    and its verdicts are provisional until the run ends. `post.fitter.wait()` waits for that.
+    It returns once the run has begun, waiting up to `timeout` seconds for that. The posterior then grows in the
+    background, and its verdicts are provisional until the run ends. `post.fitter.wait()` waits for that.
     """
     if isinstance(folder, str | os.PathLike):
         first = next((part for part in Path(folder).expanduser().parents if "*" not in str(part)), Path())
@@ -112,8 +114,7 @@ def watch(
     deadline = time.monotonic() + timeout
     while (draws := run.poll()) is None:
         if time.monotonic() > deadline:
-            hint = " The run has begun, but its warm-up is not saved: give a longer timeout=." if run.progress else ""
-            raise InputError(f"No draws from CmdStan appeared in {folder} within {timeout:g} seconds.{hint}")
+            raise InputError(f"No output of CmdStan appeared in {folder} within {timeout:g} seconds.")
         time.sleep(0.1)
     post = Posterior(draws)
     if priors is not None:

@@ -22,7 +22,7 @@ from bayestrouble.views.figure.axis import shortened
 from bayestrouble.views.palette import ACCENT, REFERENCE
 from bayestrouble.views.refit import NO_PROGRAM
 
-MOST_PANELS = 6
+PANELS = 4
 _LONGEST_OPTION = 44
 
 
@@ -60,7 +60,9 @@ class History(View):
         results = widgets.HBox(
             [self.table, self.chart], layout=widgets.Layout(flex_flow="row wrap", grid_gap="4px 16px")
         )
-        self._comparing = widgets.VBox([controls, results], layout=widgets.Layout(display="none"))
+        self._comparing = widgets.VBox(
+            [controls, results], layout=widgets.Layout(display="none", margin="8px 0 0", grid_gap="4px")
+        )
         self.show(self.list, self._comparing)
         self.follow(self.post, self._update, "draws", "focus")
         self._update()
@@ -103,7 +105,7 @@ class History(View):
         labels = [label for label in wanted if all(label in fit.draws.row_of for fit in comparison.fits)]
         if self._names and not labels:
             raise unknown("parameter in both fits called", self._names[0], comparison.labels)
-        return labels if self._names else (labels or comparison.labels)[:MOST_PANELS]
+        return labels if self._names else list(dict.fromkeys([*labels, *comparison.labels]))[:PANELS]
 
 
 def _listing(fits: tuple[Fit, ...], current: Fit | None) -> str:

@@ -37,11 +37,15 @@ border:1px solid var(--jp-border-color2,#e0e0e0);border-radius:4px;white-space:p
 .bt-refit .bt-program div{padding:0 10px;min-height:1.45em;border-left:3px solid transparent}
 .bt-refit .bt-program .bt-changed{border-color:#2f80d8;background:#2f80d822;font-weight:600}
 .bt-refit .bt-row{gap:2px 10px}.bt-refit ul{margin:2px 0;padding-left:20px}.bt-refit summary{cursor:pointer}
+.bt-refit .bt-error{font:12px/1.45 var(--jp-code-font-family,monospace);max-height:260px;overflow:auto}
 </style>"""
 
 
 class Refit(View):
-    """Run CmdStan again in the background, with the priors where the sliders stand and the settings given here."""
+    """Run CmdStan again in the background, with the priors where the sliders stand and the settings given here.
+
+    With `settings=False` it is only the progress of a run and its Stop button, and it hides while nothing runs.
+    """
 
     css_class = "bt-refit"
     about = (
@@ -50,8 +54,10 @@ class Refit(View):
         "new draws. The earlier fit stays in the history, and your own Stan file is never changed."
     )
 
-    def __init__(self, post: Posterior) -> None:
+    def __init__(self, post: Posterior, *, settings: bool = True) -> None:
+        self.about = self.about if settings else ""
         super().__init__()
+        self._full = settings
         self.post = posterior_of(post)
         self._fitter: object = None
         self._unlink: Callable[[], None] = lambda: None
@@ -154,8 +160,11 @@ class Refit(View):
         for part, shown in (
             (self.stop, running),
             (self.bar, running and joined),
-            (self._settings, joined),
-            (self._listing, joined and self.show_program.value),
+            (self.button, self._full),
+            (self.status, self._full or running),
+            (self.remarks, self._full),
+            (self._settings, self._full and joined),
+            (self._listing, self._full and joined and self.show_program.value),
         ):
             part.layout.display = None if shown else "none"
         if not isinstance(fitter, Refitter):
@@ -169,7 +178,7 @@ class Refit(View):
             self.show_error(None if error is None or isinstance(error, Stopped) else str(error))
         self.status.value = f'<span role="status">{escape(self._status(fitter))}</span>'
         if self.show_program.value:
-            first = fitter.history.fits[0].program if fitter.history.fits else None
+            first = next((fit.program for fit in fitter.history if fit.recipe.lineage is fitter.recipe.lineage), None)
             self.program.value = _listing(fitter.program(self._priors()), first)
 
     def _fill(self, fitter: Refitter) -> None:
@@ -200,7 +209,7 @@ class Refit(View):
         outcome = (
             "" if fitter.error is None else "Stopped. " if isinstance(fitter.error, Stopped) else "The refit failed. "
         )
-        if self.post.trial is None:
+        if self.post.trial is None or not self._full:
             return f"{outcome}Showing fit {fit.number}" + (f": {fit.change}." if fit.number > 1 else ".")
         planned = fitter.planned(self.post.trial)
         compiles = "" if planned.shares_executable(fit.recipe) else f" {planned.why_compile(fit.recipe)}"

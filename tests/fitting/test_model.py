@@ -152,4 +152,5 @@ def test_a_stated_prior_for_a_computed_quantity_is_not_added_to_the_program():
     program = """parameters { real z; } transformed parameters { real theta = 2 * z; } model { z ~ normal(0, 1); }"""
     z = np.random.default_rng(1).normal(size=(4, 100))
     post = bt.Model(program).attach(bt.load({"z": z, "theta": 2 * z}, priors="theta ~ normal(0, 2);"))
-    assert post.fitter.program(post.priors.with_values([0, 3, 0, 2])) == program.replace("(0, 1)", "(0, 3)")
+    assert str(post.priors) == "theta ~ normal(0, 2);"
+    assert post.fitter.program("z ~ normal(0, 3); theta ~ normal(0, 2);") == program.replace("(0, 1)", "(0, 3)")

@@ -1,10 +1,14 @@
+import signal
 import subprocess
 import sys
+import threading
+import time
 
 import numpy as np
 import pytest
 
 import bayestrouble as bt
+from bayestrouble.examples import source
 from bayestrouble.fitting import StanError, refitting
 from bayestrouble.fitting.sampling import needs_compiling
 from bayestrouble.selection import Window
@@ -127,16 +131,39 @@ def test_sliders_moved_during_a_refit_stay_where_they_were_put(post):
     assert (post.n_draws, post.trial) == (20_000, trial)
 
 
-def test_no_sampler_outlives_a_killed_kernel(tmp_path):
-    script = f"import bayestrouble as bt; bt.Model({str(PROGRAM)!r}, {SLOW}).sample(show_progress=False, **{ENDLESS})"
-    with subprocess.Popen(
-        [sys.executable, "-c", f"import tempfile; tempfile.tempdir = {str(tmp_path)!r}; {script}"]
-    ) as kernel:
+@pytest.mark.parametrize("wait", [True, False], ids=["killed", "exits"])
+def test_no_sampler_outlives_its_kernel(tmp_path, wait):
+    script = f"import tempfile; tempfile.tempdir = {str(tmp_path)!r}; import bayestrouble as bt\n"
+    script += (
+        f"post = bt.Model({str(PROGRAM)!r}, {SLOW}).sample(wait={wait}, show_progress=False, **{ENDLESS}); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as kernel:
         try:
             chains = until(lambda: samplers(kernel.pid))
+            if not wait:
+                kernel.communicate(b"\n", timeout=60)
         finally:
             kernel.kill()
     until(lambda: gone(chains), seconds=20)
+
+
+def test_an_interrupt_ends_the_chains_and_keeps_the_fit(post):
+    draws, chains = post.draws, []
+
+    def interrupt():
+        chains.extend(until(samplers))
+        time.sleep(0.1)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            post.refit(data=SLOW, **ENDLESS, **QUIET)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    until(lambda: gone(chains), seconds=20)
+    assert post.draws is draws and not post.fitter.running
 
 
 def test_stepping_back_shows_the_earlier_fit_and_refits_from_it(post):
@@ -169,7 +196,7 @@ def test_the_history_stays_within_its_bound_but_keeps_the_fit_before(post):
 
 def test_centred_and_non_centred_fits_compare_on_what_they_share():
     post = bt.example("funnel")
-    post.refit(program=bt.examples.source("healthy").program, adapt_delta=0.95, seed=1, **QUIET)
+    post.refit(program=source("healthy").program, adapt_delta=0.95, seed=1, **QUIET)
     comparison = post.fitter.compare()
     assert comparison.labels == ["mu", "tau", *(f"theta[{at}]" for at in range(1, 9))]
     rows = {row[0]: row[1:] for row in comparison.rows()}

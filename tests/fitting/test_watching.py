@@ -79,7 +79,7 @@ def test_a_half_written_row_waits_and_stopping_marks_the_run_unfinished(tmp_path
 
 
 def test_a_folder_with_no_run_is_reported(tmp_path):
-    with pytest.raises(bt.InputError, match="No draws from CmdStan appeared"):
+    with pytest.raises(bt.InputError, match="No output of CmdStan appeared"):
         bt.watch(tmp_path, timeout=0)
     with pytest.raises(bt.InputError, match="there is no folder"):
         bt.watch(tmp_path / "missing" / "run")

@@ -32,10 +32,10 @@ from bayestrouble.priors.expressions import (
 from bayestrouble.priors.merging import merged
 from bayestrouble.priors.stan.constants import Passes
 from bayestrouble.priors.stan.outline import Span
+from bayestrouble.priors.stan.program import Site
 from bayestrouble.priors.stan.reading import Reading
 from bayestrouble.priors.stan.resolving import Stated, constant, reference_to
 from bayestrouble.priors.stan.scope import NotUnderstood
-from bayestrouble.priors.stan.sites import Site
 from bayestrouble.priors.stan.template import with_constants
 from bayestrouble.priors.stan.writing import Verbatim, as_stan, as_written, in_place, nested, spliced
 from bayestrouble.priors.statements import Declaration, Prior, PriorSet
@@ -151,8 +151,18 @@ class _Editor:
             raise InputError(f"The prior of {name} cannot be changed here. {refusal} {_BY_HAND}")
         if not stated and (name not in self.variables or self.variables[name].block != "parameters"):
             raise InputError(f"{name} is computed from the parameters, and has no prior of its own in the program.")
+        if len(stated) == len(priors):
+            priors = [self.truncated_like(old.prior, prior, name) for old, prior in zip(stated, priors, strict=True)]
         moved = self.moved(stated, priors)
         return self.restated(stated, priors) if moved is None else moved
+
+    def truncated_like(self, old: Prior, new: Prior, name: str) -> Prior:
+        """With constant arguments, a truncation at the declared bounds is only a constant, and not worth a compile."""
+        bounds = next((declaration.ends for declaration in self.reading.declarations.get(name, ())), (None, None))
+        ends = [pair for prior in (old, new) for pair in zip((prior.lower, prior.upper), bounds, strict=True)]
+        if old.family != new.family or old.parents or new.parents or any(end not in (None, own) for end, own in ends):
+            return new
+        return replace(new, lower=old.lower, upper=old.upper)
 
     def moved(self, stated: Sequence[Stated], priors: Sequence[Prior]) -> list[Edit] | None:
         """The edits that change only numbers, or `None` if that is not enough."""

@@ -52,7 +52,7 @@ def _brms(draws: Draws, reading: Reading) -> dict[str, dict[int, str]]:
     ]
     vectors = {name: shape[0] for name in sampled if (shape := reading.shape(name)) and len(shape) == 1}
 
-    coefficients = [name for name in vectors if re.fullmatch(r"b(_\w+)?", name)]
+    coefficients = [name for name in vectors if re.fullmatch(r"b(s|sp)?(_\w+)?", name)]
     members: dict[str, list[str]] = {name: [] for name in coefficients}
     for label in labels:
         if owners := [name for name in coefficients if label.startswith(f"{name}_")]:

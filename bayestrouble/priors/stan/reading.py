@@ -16,9 +16,10 @@ from bayestrouble.priors.density import check_against
 from bayestrouble.priors.expressions import TYPES, Expression, Name, Number, references
 from bayestrouble.priors.stan.constants import Passes
 from bayestrouble.priors.stan.outline import SAMPLED, Statement, Variable
+from bayestrouble.priors.stan.program import Site, Unread
 from bayestrouble.priors.stan.resolving import OneByOne, Resolver, Stated, constant, stated_by
 from bayestrouble.priors.stan.scope import NotUnderstood, Scope
-from bayestrouble.priors.stan.sites import Site, Unread, program_of
+from bayestrouble.priors.stan.sites import program_of
 from bayestrouble.priors.statements import Declaration, PriorSet
 
 Renames = Mapping[str, Mapping[int, str]]  # A fit's own label for each place of a flattened variable.

@@ -24,8 +24,8 @@ from bayestrouble.priors.expressions import (
 )
 from bayestrouble.priors.joint import JOINT
 from bayestrouble.priors.stan.constants import Passes
+from bayestrouble.priors.stan.program import Site
 from bayestrouble.priors.stan.scope import NotUnderstood
-from bayestrouble.priors.stan.sites import Site
 from bayestrouble.priors.stan.template import picks
 from bayestrouble.priors.statements import Prior
 

@@ -12,8 +12,9 @@ import numpy as np
 from bayestrouble.priors.expressions import REPEATERS, Call, Choice, Expression, Index, Name, rewritten
 from bayestrouble.priors.stan.constants import Passes
 from bayestrouble.priors.stan.outline import Span
+from bayestrouble.priors.stan.program import Site
 from bayestrouble.priors.stan.scope import NotUnderstood, Scope
-from bayestrouble.priors.stan.sites import Site, program_of
+from bayestrouble.priors.stan.sites import program_of
 from bayestrouble.priors.stan.writing import Verbatim, as_written, in_place, spliced
 
 

@@ -44,6 +44,8 @@ def assert_stan_accepts(text, cmdstan, tmp_path):
             "for (n in 2:N) b[n] ~ normal(0, ([1, 2, 9]')[n]);",
         ),
         ("tau ~ normal(0, 1) T[0, s];", "tau ~ normal(0, 1) T[0, 4]", "tau ~ normal(0, 1) T[0, 4];"),
+        ("tau ~ normal(0, 1) T[0, ];", "tau ~ normal(0, 2)", "tau ~ normal(0, 2) T[0, ];"),
+        ("tau ~ normal(0, 1);", "tau ~ normal(0, 2) T[0, ]", "tau ~ normal(0, 2);"),
         ("tau ~ normal(0, 1);", "real<lower=0> tau; tau ~ normal(0, 2)", "tau ~ normal(0, 2);"),
         (
             "target += normal_lpdf(tau | 0, 1) - normal_lccdf(0 | 0, 1);",
