@@ -13,7 +13,7 @@ from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError
 from bayestrouble.readers.chains import without_adaptation
 from bayestrouble.readers.choice import Choice
-from bayestrouble.readers.files import BLOCK_BYTES, chunks, opening, text_of
+from bayestrouble.readers.files import BLOCK_BYTES, chunks, not_utf8, opening
 from bayestrouble.readers.layout import Dialect, dialect_of, layout_of
 from bayestrouble.readers.limits import MAX_LINE_BYTES, check_size
 from bayestrouble.readers.tables import Table, columns_needed, from_table
@@ -24,7 +24,7 @@ _BLOCK_BYTES_PER_COLUMN = 4096  # Arrow pays for each column of each block.
 def read_delimited(path: Path, choice: Choice) -> Draws:
     dialect = dialect_of(opening(path))
     assert dialect is not None  # It is how the file was told to be a table.
-    names = [text_of(name.encode(errors="surrogateescape"), path) for name in dialect.names]
+    names = dialect.names
     needed = columns_needed(names, choice)
     check_size(str(path), len(needed), 1, 0)
     columns = _parsed(path, dialect, needed)
@@ -32,10 +32,7 @@ def read_delimited(path: Path, choice: Choice) -> Draws:
     filled = _filled_rows(columns)
 
     def column(at: int) -> np.ndarray:
-        found = columns.column(position[at])
-        if pa.types.is_binary(found.type):
-            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.")
-        return found.to_numpy()[filled]
+        return columns.column(position[at]).to_numpy()[filled]
 
     def place(row: int) -> str:
         return f"{path}, line {_line_of(path, dialect, int(np.arange(len(columns))[filled][row]))}"
@@ -58,7 +55,13 @@ def _parsed(path: Path, dialect: Dialect, needed: list[int]) -> pa.Table:
     try:
         return csv.read_csv(
             io.BufferedReader(_Stream(chunks(path))),
-            csv.ReadOptions(column_names=names, skip_rows=dialect.header_line, block_size=block, use_threads=False),
+            csv.ReadOptions(
+                column_names=names,
+                skip_rows=dialect.header_line,
+                block_size=block,
+                use_threads=False,
+                encoding="utf-8-sig",
+            ),
             csv.ParseOptions(delimiter=dialect.delimiter, invalid_row_handler=on_uneven),
             csv.ConvertOptions(
                 include_columns=[names[at] for at in needed],
@@ -67,6 +70,8 @@ def _parsed(path: Path, dialect: Dialect, needed: list[int]) -> pa.Table:
                 null_values=["", "NA"],
             ),
         )
+    except UnicodeDecodeError as error:
+        raise not_utf8(path) from error
     except pa.ArrowException as error:
         if not uneven:
             raise InputError(f"{path} cannot be read as a table: {error}") from error

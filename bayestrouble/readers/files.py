@@ -87,12 +87,13 @@ class CutShort(InputError):
 
 
 def opening(path: Path) -> bytes:
-    """The first bytes of a file, from which its format is told. They hold all of a table's header, however wide."""
-    start = bytearray()
+    """The first bytes of a file, from which its format is told. They hold a table's first rows, however wide."""
+    start, line_ends = bytearray(), 0
     try:
         for chunk in chunks(path, _OPENING_BYTES):
             start += chunk
-            if b"\n" in chunk or b"\r" in chunk or b"\0" in chunk or start.startswith((b"[", b"{")):
+            line_ends += chunk.count(b"\n") or chunk.count(b"\r")
+            if line_ends > 2 or b"\0" in chunk or start.startswith((b"[", b"{")):
                 break
             _check_line(path, len(start))
     except CutShort:
@@ -144,4 +145,8 @@ def text_of(data: bytes | bytearray, path: Path) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        raise not_utf8(path) from error
+
+
+def not_utf8(path: Path) -> InputError:
+    return InputError(f"{path} is not UTF-8 text. Save it as UTF-8.")

@@ -55,10 +55,10 @@ class GrowingRun:
         return [file.chain for file in self._files.values() if file.chain.header]
 
     def poll(self) -> Draws | None:
-        """All draws so far, or `None` if there are no new ones. During warm-up, only `.warmup` has any."""
+        """All draws so far, or `None` if there are no new ones. Until warm-up ends, there are labels but 0 draws."""
         self._read()
         chains = self._begun
-        if not any(chain.n_rows for chain in chains):
+        if not chains:
             return None
         # Chains that run side by side wait for each other. Once one has finished, queued ones must not blank it.
         ended = any(chain.finished for chain in chains)

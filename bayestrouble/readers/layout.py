@@ -54,7 +54,7 @@ class Dialect:
 
 def dialect_of(opening: bytes) -> Dialect | None:
     """The header is the first line with a chain column, or else the first that is not a comment."""
-    lines = opening.removeprefix(BOM).decode(errors="surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
+    lines = opening.removeprefix(BOM).decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     each = lines.split("\n")
     filled = [at for at, line in enumerate(each) if line.strip(_DELIMITERS) and not line.startswith("#")]
     for at in filled[:_LINES_SEARCHED]:

@@ -14,7 +14,7 @@ from bayestrouble.readers.trees import from_groups
 
 _GROUPS = ("posterior", "sample_stats", "posterior_predictive", "log_likelihood", "observed_data")
 # What HDF5 and xarray raise on damaged bytes.
-_DAMAGE = (OSError, ValueError, KeyError, IndexError, RuntimeError, TypeError, AttributeError, OverflowError)
+_DAMAGE = (OSError, ValueError, LookupError, RuntimeError, TypeError, AttributeError, OverflowError, SystemError)
 
 
 def read_netcdf(path: Path, choice: Choice) -> Draws:

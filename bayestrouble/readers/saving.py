@@ -11,6 +11,7 @@ import xarray as xr
 from bayestrouble.arrays import Ints
 from bayestrouble.draws import TREEDEPTH_HIT, Draws, Role, Variable
 from bayestrouble.readers.atomic import replacing
+from bayestrouble.readers.choice import is_statistic
 from bayestrouble.readers.conventions import FLAGS, GROUPS, OWN_NAME, OWN_ROLE, RECORD, STATISTICS
 from bayestrouble.readers.files import PathLike
 from bayestrouble.readers.labelled import element_labels
@@ -61,9 +62,10 @@ def _spelt(name: str, variable: Variable, labels: Sequence[str]) -> Iterator[_St
     own = [labels[row] for row in rows.ravel().tolist()]
     grid: tuple[Sequence[object], ...] = variable.coords or tuple(range(size) for size in rows.shape)
     flat = ([label[len(name) + 1 : -1] for label in own],)
-    if element_labels(name, grid) == own:
+    whole = not is_statistic(name)  # Under such a name it would not be read back.
+    if whole and element_labels(name, grid) == own:
         yield _Stored(name, variable.role, rows, grid, variable.dims)
-    elif element_labels(name, flat) == own:
+    elif whole and element_labels(name, flat) == own:
         yield _Stored(name, variable.role, rows.ravel(), flat)
     else:
         yield from (_Stored(labels[row], variable.role, np.asarray(row)) for row in rows.ravel().tolist())

@@ -185,7 +185,7 @@ def _refuse_other_tables(table: Table, layout: Layout) -> None:
 
 
 def _refuse_repeated_rows(table: Table, rows: Ints, keys: Sequence[np.ndarray]) -> None:
-    same = np.logical_and.reduce([np.diff(key[rows]) == 0 for key in keys])
+    same = np.logical_and.reduce([key[rows[1:]] == key[rows[:-1]] for key in keys])
     if same.any():
         raise InputError(
             f"{table.place(int(rows[same.argmax() + 1]))} repeats the chain and iteration of an earlier row. "

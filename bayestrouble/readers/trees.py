@@ -41,8 +41,7 @@ def from_groups(source: str, groups: Groups, choice: Choice) -> Draws:
     """`groups[""]` is the root, which stands in for a missing posterior group if it has the draws."""
     record = groups[""].attrs.get(RECORD) if "" in groups else None
     groups = {name: _with_chains(group) for name, group in groups.items()}
-    posterior = groups.setdefault("posterior", groups.get(""))  # type: ignore[arg-type]
-    _check(source, groups, posterior)
+    posterior = groups["posterior"] = _posterior(source, groups)
     notes: list[str] = []
     arrays = list(_variables(groups, posterior, choice, notes))
     sampler = _statistics(_aligned(groups.get("sample_stats"), posterior, "sample_stats", notes))
@@ -50,16 +49,8 @@ def from_groups(source: str, groups: Groups, choice: Choice) -> Draws:
     choice = _without_groups(choice)
     draws = from_named(source, [array for _, _, array in arrays], sampler, run, choice)
     draws = replace(draws, chain_ids=tuple(numbered(posterior["chain"].values.tolist())))
-
-    earlier = groups.get("warmup_posterior")
-    if earlier is not None and earlier.sizes.get("draw") and earlier.sizes["chain"] >= draws.n_chains:
-        earlier = _aligned(earlier, posterior[["chain"]] if "chain" in posterior.coords else earlier, "warm-up", [])
-    if earlier is not None and earlier.sizes.get("draw") and earlier.sizes["chain"] == draws.n_chains:
-        stored = {
-            name: _aligned(groups.get(f"warmup_{name}"), earlier, name, []) for name in (*_RESERVED, "sample_stats")
-        }
-        warm = [_in_warmup(array, stored[group], key, earlier.sizes["draw"]) for group, key, array in arrays]
-        warmup = from_named(source, warm, _statistics(stored["sample_stats"]), run, choice)
+    if warm := _warmup(groups, posterior, arrays):
+        warmup = from_named(source, *warm, run, choice)
         draws = replace(draws, warmup=replace(warmup, chain_ids=draws.chain_ids))
     return draws if record is None else restored(source, draws, record, posterior)
 
@@ -68,7 +59,8 @@ def _with_chains(group: xr.Dataset) -> xr.Dataset:
     return group.expand_dims("chain") if "draw" in group.dims and "chain" not in group.dims else group
 
 
-def _check(source: str, groups: Groups, posterior: xr.Dataset | None) -> None:
+def _posterior(source: str, groups: Groups) -> xr.Dataset:
+    posterior = groups.get("posterior", groups.get(""))
     if posterior is None or not posterior.data_vars:
         others = [name for name in groups if name not in ("", "posterior")]
         raise InputError(f"{source} has no posterior draws" + (f", only {listed(others)}." if others else "."))
@@ -77,6 +69,7 @@ def _check(source: str, groups: Groups, posterior: xr.Dataset | None) -> None:
         raise InputError(f"{source} has no chain and draw dimensions, only {list(posterior.dims)}.{advice}")
     if {"lp_approx", "log_g", "log_q"} & set(groups.get("sample_stats", ())) or "pathfinder" in groups:
         raise InputError(f"{source} holds draws from an approximation, not MCMC. It has no chains to check.")
+    return posterior
 
 
 def _aligned(group: xr.Dataset | None, like: xr.Dataset, name: str, notes: list[str]) -> xr.Dataset | None:
@@ -153,6 +146,18 @@ def _plain(value: object) -> object:
     if isinstance(value, tuple):
         return ",".join(map(str, value))
     return value if isinstance(value, int | float | str) else str(value)
+
+
+def _warmup(
+    groups: Groups, posterior: xr.Dataset, arrays: list[tuple[str, Any, Named]]
+) -> tuple[list[Named], dict[str, Floats]] | None:
+    """The variables and statistics during warm-up, if it was saved for the posterior's chains."""
+    like = _aligned(groups.get("warmup_posterior"), posterior.drop_dims("draw"), "warm-up", [])
+    if like is None or not like.sizes["draw"] or like.sizes["chain"] != posterior.sizes["chain"]:
+        return None
+    stored = {name: _aligned(groups.get(f"warmup_{name}"), like, name, []) for name in (*_RESERVED, "sample_stats")}
+    warm = [_in_warmup(array, stored[group], key, like.sizes["draw"]) for group, key, array in arrays]
+    return warm, _statistics(stored["sample_stats"])
 
 
 def _in_warmup(array: Named, group: xr.Dataset | None, key: Any, length: int) -> Named:

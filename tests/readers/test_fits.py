@@ -36,7 +36,7 @@ def test_a_cmdstanpy_fit_gives_what_cmdstanpy_reads(fit, tmp_path, assert_same):
     assert (*draws.sampler, *draws.labels) == fit.column_names
     np.testing.assert_array_equal(draws["B"].reshape(-1, 2, 3), fit.stan_variable("B"))
     np.testing.assert_array_equal(draws.warmup.values, fit.draws(inc_warmup=True)[:25, :, 7:].T)
-    np.testing.assert_array_equal(draws.treedepth_hit, fit.method_variables()["treedepth__"].T == 2)
+    np.testing.assert_array_equal(draws.treedepth_hit, fit.method_variables()["treedepth__"][25:].T == 2)
     assert_same(read(tmp_path / "out"), draws)
     assert_same(read(fit.draws_pd(inc_warmup=True)), draws)
 

@@ -24,12 +24,18 @@ def test_a_run_fed_in_odd_pieces_only_ever_shows_true_rows(cases, tmp_path, asse
     for draws in seen:  # Checked last, since later polls must not change earlier results.
         chains = [number - 1 for number in draws.chain_ids]
         np.testing.assert_array_equal(draws.values, final.values[:, chains, : draws.n_draws])
-        np.testing.assert_array_equal(draws.warmup.values, final.warmup.values[:, chains, : draws.warmup.n_draws])
-    assert seen[0].n_draws == 0
+        if draws.warmup:
+            np.testing.assert_array_equal(draws.warmup.values, final.warmup.values[:, chains, : draws.warmup.n_draws])
+    assert seen[0].n_draws == 0 < seen[0].warmup.n_draws
     assert [draws.run.running for draws in seen] == [True] * (len(seen) - 1) + [False]
     assert_same(seen[-1], final)
     assert (run.poll(), run.finished, run.progress) == (None, True, [(234, 234)] * 3)
     assert sum(fed) == sum(map(len, files.values()))
+
+
+def test_labels_are_known_before_the_first_row(stan_files):
+    draws = GrowingRun(stan_files([[]], columns=["mu"], finished=False)).poll()
+    assert (draws.labels, draws.shape, draws.warmup, draws.run.running) == (("mu",), (1, 0), None, True)
 
 
 def test_a_folders_side_files_are_passed_over(cases, assert_same):

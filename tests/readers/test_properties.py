@@ -21,7 +21,9 @@ VALUES = arrays(np.float64, array_shapes(min_dims=2, max_dims=2, min_side=2, max
 WORDS = st.sampled_from(["a", "chain", "draw", "a_dim_0", "log_lik", "y_rep", "007", "1", "."]) | st.text(
     "a1/,. é<[]", min_size=1, max_size=4
 )
-LABELS = WORDS | st.builds(lambda name, index: f"{name}[{','.join(index)}]", WORDS, st.lists(WORDS, max_size=2))
+LABELS = WORDS | st.builds(
+    lambda name, index: f"{name}[{','.join(index)}]", WORDS | st.just("a__"), st.lists(WORDS, max_size=2)
+)
 FILES = [
     "stan_thin3_save_warmup/output_1.csv",
     "jags_coda/CODAchain1.txt",

@@ -96,7 +96,7 @@ def test_tables_without_a_chain_column_are_one_chain_each(normal, tmp_path):
 
 def test_a_header_wider_than_the_opening_is_read_whole(normal, tmp_path):
     frame = pd.DataFrame(normal(4, 3000), columns=[f"theta[{at}]" for at in range(3000)])
-    frame.assign(**{".chain": [1, 1, 2, 2]}).to_csv(tmp_path / "a.csv")
+    frame.assign(**{".chain": [1, 1, 2, 2]}).to_csv(tmp_path / "a.csv", index_label=False)
     np.testing.assert_array_equal(read(tmp_path)["theta"], frame.to_numpy().reshape(2, 2, -1))
 
 

@@ -59,6 +59,14 @@ def test_other_groups_follow_a_posterior_that_was_cut(groups):
     assert "posterior_predictive group is left out" in draws.run.notes[0]
 
 
+def test_warmup_follows_the_chains_that_are_kept_and_lacks_replicates(groups):
+    groups["warmup_posterior"] = groups["posterior"].isel(draw=slice(5)) + 10
+    groups["posterior"] = groups["posterior"].sel(chain=[2])
+    warmup = read(xr.DataTree.from_dict(groups)).warmup
+    np.testing.assert_array_equal(warmup["a[30]"][0], groups["warmup_posterior"]["a"].sel(chain=2, unit=30))
+    assert np.isnan(warmup["y_rep"]).all()
+
+
 def test_a_divergence_in_any_step_method_counts(groups, normal):
     flags = normal(2, 20, 2) > 1
     groups["sample_stats"] = xr.Dataset({"diverging": ((*SAMPLE, "step"), flags)}, groups["posterior"].coords)
