@@ -80,6 +80,7 @@ class Draws:
     run: Run = field(default_factory=Run)
     chain_ids: tuple[int, ...] = ()
     first_draw: int = 0  # How many earlier draws a window has cut.
+    left_out: str = ""  # What a window has left out, in words.
 
     def __post_init__(self) -> None:
         settle = object.__setattr__
@@ -164,7 +165,7 @@ class Draws:
         kept = list(chains)
         left_out = [str(chain_id) for at, chain_id in enumerate(self.chain_ids) if at not in kept]
         gone = [f"chain{'s' * (len(left_out) > 1)} {', '.join(left_out)}"] if left_out else []
-        gone += [f"the first {cut:,} draw{'s' * (cut > 1)} of each chain"] if cut else []
+        gone += [f"the first {cut:,} draw{'s' * (cut > 1)}"] if cut else []
         if not gone:
             return self
         note = f"For looking only: this leaves out {' and '.join(gone)}, so it is not a verdict on the whole fit."
@@ -177,6 +178,7 @@ class Draws:
             run=replace(self.run, notes=(*self.run.notes, note)),
             chain_ids=tuple(self.chain_ids[at] for at in kept),
             first_draw=self.first_draw + cut,
+            left_out=" and ".join(gone),
         )
 
     def adding(self, name: str, values: Floats, warmup: Floats | None = None) -> Draws:

@@ -145,8 +145,8 @@ class Assessment:
     def _noted(self, table: Any) -> Any:
         """Put what was left out where it prints with the table, and where code can read it."""
         table.attrs["notes"] = self.draws.run.notes
-        if self.draws.run.notes:
-            table.index.name = " ".join(self.draws.run.notes)
+        if self.draws.left_out:
+            table.index.name = f"without {self.draws.left_out}"
         return table
 
     def _once(self, name: str, compute: Callable[[], T]) -> T:

@@ -72,7 +72,7 @@ def telling_scale(values: Floats) -> Scale:
     low, middle, high = np.quantile(sample, [0.05, 0.5, 0.95])
     if Scale.LOGIT in scales and 1 - high < (1 - low) / 10 and (low < 0.05 or middle - low > SKEWED * (high - middle)):
         return Scale.LOGIT
-    return Scale.LOG if low < high / 10 and high - middle > SKEWED * (middle - low) else Scale.LINEAR
+    return Scale.LOG if low < high / 5 and high - middle > SKEWED * (middle - low) else Scale.LINEAR
 
 
 @dataclass(frozen=True)

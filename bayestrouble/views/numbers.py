@@ -30,13 +30,8 @@ def number(key: str, columns: Mapping[str, Floats], at: int) -> str:
         return rhat_text(value)
     if key.startswith("ess"):
         return f"{np.floor(value):.0f}"
-    # A location gets enough digits to show its sd.
-    wanted = (
-        2 + np.log10(abs(value) / sd) if key in ("mean", "median", "q5", "q95") and 0 < sd < abs(value) < np.inf else 0
-    )
-    return (
-        f"{value:.{int(np.clip(wanted, 3, 15))}g}".replace("e+0", "e")
-        .replace("e+", "e")
-        .replace("e-0", "e-")
-        .replace("-", "−")
-    )
+    digits = 3
+    if key in ("mean", "median", "q5", "q95") and 0 < sd < abs(value) < np.inf:  # A location has to show its sd.
+        digits = int(np.clip(2 + np.log10(abs(value)) - np.log10(sd), 3, 15))
+    mantissa, _, power = f"{value:#.{digits}g}".partition("e")
+    return (mantissa.rstrip(".") + (f"e{int(power)}" if power else "") if value else "0").replace("-", "−")

@@ -43,7 +43,7 @@ export class Axis {
 
   ticks(spacing: number): Ticks {
     const { scale, whole } = this.column;
-    const count = Math.max(2, Math.floor(Math.abs(this.pixels[1] - this.pixels[0]) / spacing));
+    const count = Math.min(Math.max(2, Math.floor(Math.abs(this.pixels[1] - this.pixels[0]) / spacing)), 10);
     return ticks(this.value(this.pixels[0]), this.value(this.pixels[1]), scale, count, whole);
   }
 }
@@ -151,7 +151,7 @@ export function outline(pen: Pen, { left, top, width, height }: Box, colour = pe
 
 /** Draw ticks under, or to the left of, the edge at `edge`. Returns the suffix that the axis's name needs. */
 export function drawTicks(pen: Pen, axis: Axis, side: "bottom" | "left", edge: number): string {
-  const { marks, suffix } = axis.ticks(side === "bottom" ? 52 : 28);
+  const { marks, suffix } = axis.ticks(side === "bottom" ? 44 : 22);
   const style = { colour: pen.theme.faint, size: 10 };
   let free = axis.pixels[0] - 10;
   for (const { at, text } of marks) {

@@ -35,7 +35,9 @@ export function ticks(low: number, high: number, scale: Scale, count: number, wh
     }
   }
   const [from, to] = [unscale(low, scale), unscale(high, scale)];
-  const step = Math.max(roundStep(to / count - from / count), whole ? 1 : 0);
+  const stepFor = (parts: number) => Math.max(roundStep(to / parts - from / parts), whole ? 1 : 0);
+  const two = (size: number) => Math.floor(to / size) > Math.ceil(from / size);
+  const step = [count, 3, 5].map(stepFor).find(two) ?? stepFor(count);
   const first = Math.ceil(from / step);
   const steps = Array.from({ length: Math.min(Math.floor(to / step) - first + 1, 50) || 0 }, (_, at) => first + at);
   // Ticks such as 1000000000.001 are written as differences from one round number.

@@ -38,7 +38,7 @@ export function traces({ ratio, theme }: Pen, store: Store, x: Axis, y: Axis, bo
     const value = reader(store, y.column, chain);
     context.strokeStyle = context.fillStyle = store.fit.colours[chain];
     // Later chains are more transparent, so that the last one drawn does not hide the others.
-    context.globalAlpha = perIteration > 3 ? 0.9 : Math.max(0.95 / (1 + 0.3 * place), 0.25);
+    context.globalAlpha = Math.max(0.95 / (1 + 0.3 * place), Math.min(0.25 + perIteration / ratio / 4, 0.9));
     context.beginPath();
     let [column, low, high, joined] = [-1, Infinity, -Infinity, false];
     for (let iteration = Math.floor(first); iteration <= Math.ceil(last) + 1; iteration++) {

@@ -50,10 +50,13 @@ export function adder(suggestions: string[], add: (name: string) => void): HTMLE
   const title = "Add a parameter or a sampler quantity";
   const box = element("input", { type: "text", name: title, title, ariaLabel: title, placeholder: "add…" });
   box.setAttribute("list", list.id);
-  box.onchange = () => {
+  const submit = () => {
     if (box.value.trim()) add(box.value.trim());
     box.value = "";
   };
+  box.onkeydown = (event) => event.key !== "Enter" || submit();
+  // A pick from the list comes as a replacement, or with no type of input at all.
+  box.oninput = (event) => /^(insertReplacementText)?$/.test((event as InputEvent).inputType ?? "") && submit();
   return element("span", {}, box, list);
 }
 

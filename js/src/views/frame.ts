@@ -107,15 +107,13 @@ function mount<Options>(
     painted = inputs;
 
     const suggestions = model.get("suggestions");
+    const box = memo.get("adder", [suggestions], () => adder(suggestions, (add) => model.send({ add })));
     const labels = JSON.stringify([state.axes, state.options, columns.map((column) => column.scales), suggestions]);
     memo.get(
       "controls",
       [labels, store.fit.warmup > 0, store.fit.running, store.fit.running || store.fit.draws],
       () => {
-        const editing = [
-          ...axisChips(state, columns),
-          ...(suggestions ? [adder(suggestions, (add) => model.send({ add }))] : []),
-        ];
+        const editing = [...axisChips(state, columns), box];
         const menu = element("details", { className: "bt-axes", open: root.querySelector("details")?.open });
         menu.append(element("summary", {}, "Axes"), element("div", {}, ...editing));
         refill(controls, () => controls.replaceChildren(menu, ...plot.controls(state)));

@@ -148,8 +148,9 @@ function marginal(pen: Pen, scene: Pairs, x: Axis, box: Box): void {
   if (front) {
     // The area is the selection's share of the draws. The line is its shape, enlarged where that share is small.
     const colour = options.by_chain ? pen.theme.ink : fit.palette.accent;
+    const slight = selected && Math.max(...front) < peak / 5;
     drawProfile(pen, front, x, base, room / peak, { colour, area: 0.4 });
-    drawProfile(pen, front, x, base, room / Math.min(peak, selected ? 2 * Math.max(...front) : peak), {
+    drawProfile(pen, front, x, base, room / (slight ? 2 * Math.max(...front) : peak), {
       colour,
       line: 1.4,
     });

@@ -85,7 +85,7 @@ function lines(pen: Pen, scene: Parallel, box: Box, xs: number[], domains: Range
     );
   }
   const draws = prominentDivergent(scene);
-  const red = { colours: [palette.divergent], least: draws.length < 50 ? 0.85 : 0.4 };
+  const red = { colours: [palette.divergent], least: draws.length < 50 ? 0.85 : 0.55 };
   if (draws.length) raster.lines(axes, { draws }, red, pen.ratio, true);
   raster.put(pen, box);
 }

@@ -13,8 +13,8 @@ export interface Traits<Options> {
   options: Options;
   /** A few words from the kernel about each label. */
   captions: Record<string, string>;
-  /** Names to offer in the box that adds an axis. Null where axes cannot be added. */
-  suggestions: string[] | null;
+  /** Names to offer in the box that adds an axis. */
+  suggestions: string[];
 }
 
 /** A view's state, and the ways to change it. */

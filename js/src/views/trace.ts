@@ -34,7 +34,7 @@ interface Options {
 
 type Trace = Scene<Options>;
 
-const [LEFT, NAME, BOTTOM, GAP] = [48, 19, 34, 6];
+const [LEFT, NAME, BOTTOM, GAP] = [52, 19, 34, 6];
 const RUGS = [
   ["treedepth", "tree depth limit"],
   ["divergent", "divergent"],
@@ -71,7 +71,7 @@ function zoomBy(state: State<Options>, factor: number): void {
 
 function sizes({ columns, store, width }: Trace) {
   const { chains, divergent, treedepth } = store.fit;
-  const lane = Math.min(8, 64 / chains.length);
+  const lane = Math.min(9, 72 / chains.length);
   const side = Math.min(Math.round(width / 8), 100);
   const row = columns.length > 4 ? 58 : columns.length > 2 ? 68 : 110;
   return {
@@ -228,7 +228,7 @@ function drawRug(pen: Pen, scene: Trace, x: Axis, box: Box): void {
   for (const chain of store.chains) {
     const top = box.top + chain * lane;
     fill(pen, fit.colours[chain], box.left - 7, top + lane / 8, 5, 0.75 * lane);
-    if (lane >= 8)
+    if (lane >= 9)
       write(pen, `${fit.chains[chain]}`, box.left - 10, top + lane / 2, {
         align: "right",
         size: 8,
