@@ -13,6 +13,7 @@ _HOMES = {
     "example": "examples",
     "explore": "dashboard",
     "assert_passes": "report.assertion",
+    "Checks": "views.verdict",
     "Trace": "views.trace",
     "Pairs": "views.pairs",
     "Parallel": "views.parallel",

@@ -41,7 +41,7 @@ class Dashboard(View):
         self.trace, self.pairs, self.parallel = Trace(post, controls=False), Pairs(post), Parallel(post)
         self.window, self.selected = WindowControls(post), Selected(post)
         self.tabs = Tabs(_tabs(post))
-        live = [_view("refit", "Refit", post)] if post.draws.run.running and post.fitter is None else []
+        live = [_view("refit", "Refit", post, settings=False)] if post.draws.run.running and post.fitter else []
         self.show(
             self.checks,
             *live,

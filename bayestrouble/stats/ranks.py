@@ -1,6 +1,7 @@
 """Order statistics of draws pooled over chains. One sort serves the ranks, their normal scores and the quantiles."""
 
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 
@@ -39,9 +40,10 @@ def quantile(ordered: Floats, prob: float) -> Floats:
 @lru_cache(maxsize=4)
 def _score_table(count: int) -> Floats:
     """The score of every possible average rank: 1, 1.5, 2, ..."""
-    from scipy.special import ndtri
-
-    return ndtri((np.arange(2 * count - 1) / 2 + 1 - 3 / 8) / (count + 1 / 4))
+    shares = (np.arange(count - 1) / 2 + 1 - 3 / 8) / (count + 1 / 4)
+    # The standard library fills this in less time than importing SciPy takes, which the command line would feel.
+    lower = np.fromiter(map(NormalDist().inv_cdf, shares.tolist()), np.float64, len(shares))
+    return np.concatenate([lower, [0], -lower[::-1]])
 
 
 def _looked_up(values: Floats, table: Floats) -> tuple[Floats, Floats]:

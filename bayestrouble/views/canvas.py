@@ -94,6 +94,10 @@ class CanvasView(View):
         labels = escape(", ".join(self.labels))
         return f"<p><i>{type(self).__name__} of {labels}. Run this notebook to see and brush it.</i></p>"
 
+    def _display_(self) -> Canvas:
+        """marimo shows anywidgets but not ipywidgets' boxes, so it gets the canvas alone."""
+        return self.canvas
+
     def _focused(self) -> dict[str, Scale]:
         focus = self.post.focus
         labels = self.focused_labels(focus)[: self.most_labels]

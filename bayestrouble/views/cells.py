@@ -67,6 +67,13 @@ def _finished(_result: Any) -> None:
             kept += [member for member in members if isinstance(member, Widget)]
     for widget in kept:
         kept += getattr(widget, "children", ())
-    for view in set(stale) - set(kept):
+    closing = set(stale) - set(kept)
+    for view in closing:
         del _origins[view]
         view.close()
+    # IPython's output history would keep each closed view, and with it a whole posterior.
+    names = get_ipython().user_ns
+    for number, result in list(names.get("Out", {}).items()):
+        if isinstance(result, Widget) and result in closing:
+            del names["Out"][number]
+            names.pop(f"_{number}", None)

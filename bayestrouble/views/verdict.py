@@ -37,7 +37,10 @@ class _Judging(View):
 
 
 class Checks(_Judging):
-    """Every check at a glance. A click on one says what it found and what it means."""
+    """Every check at a glance. A click on one says what it found and what it means.
+
+    >>> checks = bt.Checks(bt.example("funnel"))
+    """
 
     css_class = "bt-verdict"
 

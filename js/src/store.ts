@@ -52,8 +52,8 @@ export class Store {
   silent = false;
 
   private readonly page = Math.random().toString(36).slice(2);
-  private readonly memo = new Memo();
-  private readonly masks = new Memo();
+  private memo = new Memo();
+  private masks = new Memo();
   private readonly listeners = new Set<() => void>();
   private readonly cache = new Map<string, Column>();
   private readonly asked = new Set<string>();
@@ -168,6 +168,13 @@ export class Store {
     signal.addEventListener("abort", () => this.listeners.delete(listener));
   }
 
+  /** JupyterLab keeps a closed widget's model, and this store with it, so the draws have to be let go. */
+  empty(): void {
+    this.cache.clear();
+    this.memo = new Memo();
+    this.masks = new Memo();
+  }
+
   private key(quantity: Quantity): string {
     return columnKey(this.fit.version, quantity);
   }
@@ -240,4 +247,10 @@ function iterations(fit: Fit): Column {
   return { label: ITERATION, scale: "linear", centre: 0, unit: 1, mean: 0, sd: 1, whole: true, scales: [], ...points };
 }
 
-export default { initialize: ({ model }: { model: Model<StoreTraits> }) => new Store(model) };
+export default {
+  initialize({ model, signal }: { model: Model<StoreTraits>; signal: AbortSignal }): Store {
+    const store = new Store(model);
+    signal.addEventListener("abort", () => store.empty());
+    return store;
+  },
+};

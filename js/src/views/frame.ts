@@ -147,6 +147,7 @@ function mount<Options>(
   signal.addEventListener("abort", () => {
     sizes.disconnect();
     sight.disconnect();
+    root.remove(); // JupyterLab keeps `el` for ever, and would keep the canvas and its caches with it.
   });
   width = stage.clientWidth || width;
   schedule();

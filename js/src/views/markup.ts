@@ -4,7 +4,7 @@ import type { RenderContext } from "../host";
 import { refill } from "./controls";
 
 export default {
-  render({ model, el }: RenderContext<{ html: string }>): void {
+  render({ model, el, signal }: RenderContext<{ html: string }>): void {
     const show = () => {
       const scrolled = el.querySelector(".bt-scroll");
       const [top, left] = [scrolled?.scrollTop ?? 0, scrolled?.scrollLeft ?? 0];
@@ -22,6 +22,7 @@ export default {
       model.send({ name });
     };
     model.on("change:html", show);
+    signal.addEventListener("abort", () => el.replaceChildren());
     show();
   },
 };
