@@ -51,6 +51,15 @@ def ess_by_slice(values: Floats) -> Floats:
     return np.concatenate([block.ess(split(upper & ~lower))[0] for lower, upper in slices])
 
 
+@np.errstate(all="ignore")
+def ess_between_chains(values: Floats) -> float:
+    """The older estimate from the spread of chain means (Gelman et al. 2003), for comparison with published values."""
+    length = values.shape[-1]
+    between = length * values.mean(axis=-1).var(ddof=1)
+    variance = (length - 1) / length * values.var(axis=-1, ddof=1).mean() + between / length
+    return float(values.size * np.minimum(variance / between, 1))
+
+
 def quantile_levels(values: Floats, picked: Bools) -> Floats:
     """Where the picked draws lie in the distribution, from 0 to 1."""
     ordered, own = np.sort(values, axis=None), values[picked]

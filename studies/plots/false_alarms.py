@@ -1,14 +1,15 @@
 """How often the rank plots' 95% bands alarm: on healthy chains, and when one chain is shifted.
 
-Run `python studies/plots/false_alarms.py [RUNS]`. It prints the tables of docs/plots.md.
+Run `python -m studies.plots.false_alarms [RUNS]`, with CmdStan. It prints the table of docs/plots.md.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.signal import lfilter
 
+import bayestrouble as bt
 from bayestrouble.arrays import Floats
 from bayestrouble.stats.uniformity import BINS, chain_test
 
@@ -38,6 +39,15 @@ def shifted(by: float) -> Chains:
     return lambda rng: autoregressive(0.6)(rng) + np.array([[by], [0], [0], [0]])
 
 
+def sampled(count: int) -> Iterator[Floats]:
+    """Parameters of real CmdStan fits, ten from each."""
+    post = bt.example("healthy")
+    model = bt.Model(post.fitter.model.program, post.fitter.model.data)
+    for seed in range(count // 10):
+        fit = model.sample(seed=seed + 1, chains=4, iter_sampling=1000, adapt_delta=0.95, show_progress=False)
+        yield from (fit[label] for label in fit.draws.expand(["mu", "tau", "theta"]))
+
+
 CASES: dict[str, Chains] = {
     "independent": autoregressive(0),
     "antithetic, autocorrelation −0.5": autoregressive(-0.5),
@@ -47,7 +57,7 @@ CASES: dict[str, Chains] = {
     "autocorrelation 0.95, 4 × 5,000": autoregressive(0.95, 4, 5000),
     "autocorrelation 0.6, 2 × 500": autoregressive(0.6, 2, 500),
     "autocorrelation 0.6, 64 × 250": autoregressive(0.6, 64, 250),
-    "autocorrelation 0.6, as 0 or 1": lambda rng: 1.0 * (autoregressive(0.6)(rng) > 1),
+    "autocorrelation 0.6, as 0 or 1": lambda rng: (autoregressive(0.6)(rng) > 1).astype(float),
     "70% of draws repeated": holding(0.7),
     "one chain shifted by 0.25 sd": shifted(0.25),
     "one chain shifted by 0.5 sd": shifted(0.5),
@@ -59,3 +69,5 @@ if __name__ == "__main__":
         fits = (chains(np.random.default_rng([1, run])) for run in range(runs))
         alarms = [[chain_test(fit, bins=bins).outside.any() for bins in (None, BINS)] for fit in fits]
         print(f"| {name} |", *(f"{rate:.1%} |" for rate in np.mean(alarms, axis=0)), flush=True)
+    alarms = [[chain_test(values, bins=bins).outside.any() for bins in (None, BINS)] for values in sampled(runs)]
+    print("| NUTS on eight schools, non-centred |", *(f"{rate:.1%} |" for rate in np.mean(alarms, axis=0)))

@@ -19,7 +19,7 @@ DARKNESS = """async (data) => {
     pen.drawImage(image, 0, 0);
     const shares = (height) => {
         const pixels = new Uint32Array(pen.getImageData(0, 0, image.width, height).data.buffer);
-        return [0xffffffff, 0xff111111].map((colour) => pixels.filter((pixel) => pixel === colour).length / pixels.length);
+        return [0xffffffff, 0xff111111].map((ink) => pixels.filter((pixel) => pixel === ink).length / pixels.length);
     };
     return { white: shares(image.height)[0], legendInk: shares(80)[1] };
 }"""

@@ -17,6 +17,11 @@ def test_the_ess_of_independent_draws_is_their_number_at_every_length_quantile_a
     assert efficiency.ess_by_slice(INDEPENDENT) == pytest.approx(24_000, rel=0.1)
 
 
+def test_the_older_ess_of_many_autoregressive_chains_is_the_closed_form():
+    chains = signal.lfilter([1], [1, -0.5], np.random.default_rng(1).normal(size=(2000, 200)))
+    assert efficiency.ess_between_chains(chains) == pytest.approx(chains.size * (1 - 0.5) / (1 + 0.5), rel=0.1)
+
+
 def test_the_curves_agree_with_the_tables():
     _, bulk, tail = efficiency.ess_by_length(CORRELATED)
     assert (bulk[-1], tail[-1]) == pytest.approx((convergence.ess_bulk(CORRELATED), convergence.ess_tail(CORRELATED)))

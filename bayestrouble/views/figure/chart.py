@@ -4,27 +4,26 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Any
 
 import anywidget
 import ipywidgets as widgets
 import traitlets
 
+from bayestrouble.views.assets import static
 from bayestrouble.views.base import close_all
 from bayestrouble.views.figure.axis import SIDE, shortened
 from bayestrouble.views.figure.panel import Panel, Plot
 
 NARROW_PAGE = 620  # Pixels. Ticks and titles are chosen to fit a chart this wide.
 LONGEST_LEGEND_ENTRY = 60
-_STATIC = files("bayestrouble").joinpath("static")
 
 
 class _Header(anywidget.AnyWidget):
     """The legend and the buttons. The browser saves the chart by itself, so they work while the kernel is busy."""
 
-    _esm = _STATIC.joinpath("figure.js").read_text(encoding="utf-8")
-    _css = _STATIC.joinpath("figure.css").read_text(encoding="utf-8")
+    _esm = static("figure.js")
+    _css = static("figure.css")
     legend: traitlets.List[dict[str, Any]] = traitlets.List().tag(sync=True)
     note = traitlets.Unicode().tag(sync=True)
     filename = traitlets.Unicode().tag(sync=True)

@@ -10,8 +10,8 @@ import ipywidgets as widgets
 import numpy as np
 
 from bayestrouble.arrays import Bools, Floats, Ints
-from bayestrouble.diagnosis import thresholds
-from bayestrouble.diagnosis.checks import past_limit
+from bayestrouble.diagnosis import assessment, thresholds
+from bayestrouble.diagnosis.checks import past_limit, rhat_text
 from bayestrouble.diagnosis.suspects import worst_first
 from bayestrouble.draws import Draws, Role
 from bayestrouble.posterior import Names, Posterior
@@ -21,7 +21,6 @@ from bayestrouble.views.figure import INK, Axis, Bars, Layer, Panel, Points, Rul
 from bayestrouble.views.figure.axis import shortened
 from bayestrouble.views.plots.plot import Drawing, Kind, Plot, Request
 
-BATCH_VALUES = 4_000_000
 PROGRESS_SECONDS = 1.0
 LISTED = 30
 MOST_OPEN = 3
@@ -80,26 +79,27 @@ class Convergence(Plot):
         return [rows] if rows.size else []
 
     def is_slow(self, request: Request) -> bool:
-        return len(self._batches(request)) > 1
+        missing = np.intersect1d(request.items[0], request.shown.missing)
+        return len(missing) * request.draws.n_chains * request.draws.n_draws > assessment.STEP_VALUES
 
     def drawing(self, request: Request) -> Drawing:
         (rows,), last = request.items, time.monotonic()
-        batches = self._batches(request)
-        self._offer_stop("Stop" if len(batches) > 1 and not self._stopped else None)
-        for batch in batches:
-            if request.stale or self._stopped:
-                break
-            request.shown.columns(batch)
+
+        def abandoned() -> bool:
+            """Asked between the steps of the work, which is also when to show how far it has come."""
+            nonlocal last
             if time.monotonic() - last > PROGRESS_SECONDS:
                 self.present(request, self._so_far(request, rows, "Computing:"))
                 last = time.monotonic()
-        self._offer_stop("Resume" if self._stopped else None)
-        return Drawing() if request.stale else self._so_far(request, rows, "Stopped at")
+            return request.stale or self._stopped or not np.isin(rows, request.shown.missing).any()
 
-    def _batches(self, request: Request) -> list[Ints]:
-        missing = np.intersect1d(request.items[0], request.shown.missing)
-        size = max(BATCH_VALUES // (request.draws.n_chains * request.draws.n_draws), 1)
-        return [missing[start : start + size] for start in range(0, len(missing), size)]
+        if self.is_slow(request):
+            self._offer_stop("Stop")
+            request.shown.complete(abandoned)
+        else:
+            request.shown.columns(rows)
+        self._offer_stop("Resume" if self._stopped and np.isin(rows, request.shown.missing).any() else None)
+        return Drawing() if request.stale else self._so_far(request, rows, "Stopped at")
 
     def _offer_stop(self, text: str | None) -> None:
         if not self.closed:
@@ -132,7 +132,9 @@ class Convergence(Plot):
         order = order[drawn[order]]
         labels = [draws.labels[row] for row in rows[order]]
         rhat, ess = columns["rhat"][order], ess[order]
-        names = [f"{label}: R-hat {r:.3f}, ESS {e:,.0f}" for label, r, e in zip(labels, rhat, ess, strict=True)]
+        names = [
+            f"{label}: R-hat {rhat_text(r)}, ESS {int(e):,}" for label, r, e in zip(labels, rhat, ess, strict=True)
+        ]
         failing, own = failing[order], own[order]
         opened = np.array([label == self._opened and label in self.post.focus.labels for label in labels])
         groups = [

@@ -174,6 +174,8 @@ class Densities(Plot):
             panels, caption = [plots.by_chain(label) for label in items], ""
         else:
             panels = [plots.density(label) for label in items]
+        if self._scale.value and any(panel.x.scale != self._scale.value and not panel.message for panel in panels):
+            caption += f" Draws that do not fit a {self._scale.value} axis keep a linear one."
         hidden = [f"{share:.1%} of {label}" for label, share in plots.hidden.items() if share >= WORTH_SAYING]
         off = f"Not drawn, being far out or not finite: {listed(hidden)}." if hidden else ""
         undefined = f"No finite estimate: {listed([*dict.fromkeys(plots.undefined)])}." if plots.undefined else ""

@@ -13,6 +13,7 @@ from bayestrouble.stats.contours import contours
 from bayestrouble.stats.marginals import Shape, levels
 from bayestrouble.views import palette
 from bayestrouble.views.figure import INK, Axis, Band, Layer, Line, Panel, Points, Rule, Segments
+from bayestrouble.views.numbers import number
 from bayestrouble.views.plots.samples import INNER, Sample, Summary
 from bayestrouble.views.plots.shapes import DENSITY, chain_densities, outline, scaled_shape, unscaled
 
@@ -71,9 +72,10 @@ class Marginals:
                 low, high = y[:, None] - reach, y[:, None] + reach * (kind == "violins")
                 layers.append(Band(x, low, high, colour=sample.colour, opacity=0.4))
             point, *ends = np.array([self.summary.of(sample, label) for label in labels]).T
+            columns = {"median": point, "q5": ends[2], "q95": ends[3], "sd": (ends[3] - ends[2]) / 4}
             names = [
-                f"{label}: {found:.4g} ({low:.4g} to {high:.4g})"
-                for label, found, low, high in zip(labels, point, *ends[2:], strict=True)
+                "{}: {} ({} to {})".format(label, *(number(key, columns, row) for key in ("median", "q5", "q95")))
+                for row, label in enumerate(labels)
             ]
             self.undefined += [
                 label for label, at in zip(labels, point, strict=True) if label in sample.draws and not np.isfinite(at)
@@ -87,8 +89,8 @@ class Marginals:
         if len(set(marks)) == 1:
             layers = self._rules(labels[:1]) + layers
         elif not np.isnan(marks).all():
-            row = np.arange(len(labels))
-            layers.append(Segments(marks, row - 0.35, marks, row + 0.35, 1.5, colour=INK, label=REFERENCE))
+            rows = np.arange(len(labels))
+            layers.append(Segments(marks, rows - 0.35, marks, rows + 0.35, 1.5, colour=INK, label=REFERENCE))
         ticks = {at + baseline: label for at, label in enumerate(labels)}
         return Panel(layers, axis, Axis(low=-0.6, high=len(labels) - 0.4, ticks=ticks, reverse=True))
 

@@ -77,7 +77,6 @@ class Plot(View):
         self._lock = threading.RLock()
         self._caption = widgets.HTML(_dom_classes=["bt-caption"])
         self._buttons = widgets.ToggleButtons(style={"button_width": "auto"}, _dom_classes=["bt-kinds"])
-        self._about = widgets.HTML()
         self._pages = widgets.Label()
         self._back, self._next = (
             widgets.Button(description=text, tooltip=f"{tip} page", layout={"width": "32px"})
@@ -89,10 +88,7 @@ class Plot(View):
 
     def start(self, *controls: widgets.Widget) -> None:
         self.show(
-            widgets.HBox([self._buttons, *controls, self._pager], _dom_classes=["bt-row"]),
-            self.chart,
-            self._caption,
-            self._about,
+            widgets.HBox([self._buttons, *controls, self._pager], _dom_classes=["bt-row"]), self.chart, self._caption
         )
         self._buttons.observe(self._pressed, "value")
         self._back.on_click(lambda _: self._turn(-1))
@@ -193,8 +189,7 @@ class Plot(View):
                 self._buttons.options = options
             self._buttons.value = self._kind if offered else None
         self._buttons.observe(self._pressed, "value")
-        about = escape(self.kinds[self._kind].about)
-        self._about.value = f'<details class="bt-about"><summary>What am I looking at?</summary>{about}</details>'
+        self.explain(self.kinds[self._kind].about)
 
     def _on_page(self, items: Sequence[Any]) -> Sequence[Any]:
         size = self.kinds[self._kind].per_page

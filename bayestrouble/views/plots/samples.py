@@ -80,16 +80,17 @@ def compared(fits: Mapping[str, Posterior]) -> tuple[list[Sample], list[str]]:
         return samples, [f"{sample.name}: {note}" for sample in samples for note in sample.draws.run.notes]
 
     (post,) = fits.values()
-    draws, picked, trial = post.shown.draws, post.shown_selection, post.reweighted
+    with post.frozen():
+        draws, picked, trial = post.shown.draws, post.shown_selection, post.reweighted
     others, notes = [], list(draws.run.notes)
     if trial is not None and not trial.usable:
         notes.append(f"The trial priors are not drawn. {trial.reason}")
-    elif trial is not None and trial.weights.shape == draws.shape:
+    elif trial is not None:
         name = "trial priors" if trial.reliable else f"trial priors ({trial.verdict})"
         others.append(Sample(name, palette.ACCENT, draws, trial.weights))
     if picked is not None and not picked.any():
         notes.append("No draw is selected.")
-    elif picked is not None and picked.shape == draws.shape:
+    elif picked is not None:
         name = f"{picked.sum():,} selected{', as fitted' * bool(others)}"
         others.append(Sample(name, palette.CHAINS[2] if others else palette.ACCENT, draws, picked.astype(float)))
     if not others:

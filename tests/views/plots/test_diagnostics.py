@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from bayestrouble.diagnosis import assessment
 from bayestrouble.selection import Window
 from bayestrouble.views import palette
 from bayestrouble.views.figure import Boxes, Line, Points, Text
-from bayestrouble.views.plots import convergence
 from bayestrouble.views.plots.convergence import Convergence
 from bayestrouble.views.plots.efficiency import Efficiency
 from bayestrouble.views.plots.ranks import Ranks
@@ -139,7 +139,7 @@ def test_a_click_or_the_list_opens_a_parameter(mixed):
 def test_a_large_overview_can_be_stopped_and_resumed(monkeypatch):
     post = fit({f"t[{at}]": normal(seed=at) for at in range(6)})
     started, release, columns = threading.Event(), threading.Event(), post.shown.columns
-    monkeypatch.setattr(convergence, "BATCH_VALUES", 4000)
+    monkeypatch.setattr(assessment, "STEP_VALUES", 4000)
     monkeypatch.setattr(post.shown, "columns", lambda rows: (started.set(), release.wait(60), columns(rows))[-1])
     view = Convergence(post)
     assert started.wait(60)
