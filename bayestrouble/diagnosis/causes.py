@@ -40,8 +40,7 @@ def diagnose(assessment: Assessment) -> Diagnosis:
 def _causes(survey: Survey, check: Check, text: str) -> list[Cause]:
     standstill = stuck.standstill(survey)
     if overflowed := drift.overflow(survey, frozen=standstill is not None):
-        running = drift.runaway(survey, np.ones(len(survey), bool))  # The huge one may be its exponential.
-        return [running.cause if running else overflowed]
+        return [overflowed]
     signs = _faults(survey, text) if standstill is None else _with_freeze(survey, standstill, text)
     causes = [sign.cause for sign in signs]
     if not signs and survey.failing.any() and (not survey.n_divergent or survey.excess[0] > 5):
@@ -61,9 +60,8 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
         cliff_only = [sign.cause.kind for sign in signs] == [Kind.BOUNDARY] and not survey.piled.any()
         return [freeze] if not signs or (cliff_only and survey.divergent.mean() < 0.2) else signs
     # Frozen draws distort every measure, so other faults are looked for in the other chains.
-    rest = survey.without(long) if len(long) < survey.n_chains else None
-    if rest is not None and len(rest):
-        signs = _faults(rest, text) if rest.n_divergent or rest.failing.any() else []
+    if len(long) < survey.n_chains:
+        signs = _faults_in(survey.within([chain for chain in range(survey.n_chains) if chain not in long]), text)
     else:
         signs = _faults(survey, text) if shares.max() < 0.5 else []
     traps = (Kind.FUNNEL, Kind.HEAVY_TAILS, Kind.NONIDENTIFIED, Kind.MULTIMODAL)
@@ -71,7 +69,22 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
     return [*signs, freeze] if trapping and shares.max() < 0.5 else [freeze, *signs]
 
 
-def _faults(survey: Survey, text: str) -> list[Sign]:
+def _faults_in(part: Survey, text: str, arrived: bool = False) -> list[Sign]:
+    return _faults(part, text, arrived) if len(part) and (part.n_divergent or part.failing.any()) else []
+
+
+def _after_arrival(survey: Survey, arriving: Sign, text: str) -> list[Sign]:
+    """Draws on their way to the posterior say little of its shape, but divergences that go on afterwards do."""
+    half = survey.n_draws // 2
+    late = survey.divergent[:, half:].mean()
+    if late < 0.01 or half < FEWEST_DRAWS:
+        return [arriving]
+    signs = _faults_in(survey.within(range(survey.n_chains), half), text, arrived=True)
+    signs = [sign for sign in signs if sign.cause.kind in (Kind.FUNNEL, Kind.BOUNDARY)]
+    return [*signs, arriving] if late > 0.3 else [arriving, *signs]
+
+
+def _faults(survey: Survey, text: str, arrived: bool = False) -> list[Sign]:
     """The faults of the model or of warm-up that show, likeliest first."""
     signs: list[Sign] = []
 
@@ -88,10 +101,10 @@ def _faults(survey: Survey, text: str) -> list[Sign]:
     def divergences() -> bool:
         return survey.n_divergent > 0 and not any(sign.divergences for sign in signs)
 
-    arriving = drift.unfinished_warmup(survey)
+    arriving = None if arrived else drift.unfinished_warmup(survey)
     found(modes.separate(survey, unexplained(), lasting=arriving is not None))
     if arriving:
-        return [*signs, arriving]  # Draws on their way to the posterior say little of its shape.
+        return [*signs, arriving] if signs else _after_arrival(survey, arriving, text)
     funnels = funnel.search(survey, unexplained())
     if funnels and funnels[0].sure:
         found(funnel.sign(survey, funnels, text))

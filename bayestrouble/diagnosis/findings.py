@@ -1,5 +1,6 @@
 """What a diagnosis says, as values that print as text and as HTML."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -109,10 +110,13 @@ class Diagnosis:
 
     @property
     def sentence(self) -> str:
+        """The first cause with the first thing to try, and the titles of any others."""
         if not self.causes:
             return "No check failed, so there is no cause to name."
-        first, *rest = (cause.title for cause in self.causes)
-        return first + "".join(f"; also {title[0].lower()}{title[1:]}" for title in rest) + "."
+        first, *rest = self.causes
+        step = re.split(r"[:;,.](?: |$)", first.remedies[0].advice)[0]
+        others = f" Also: {'; '.join(_lowered(cause.title) for cause in rest)}." if rest else ""
+        return f"{first.title}: {_lowered(step)}.{others}"
 
     def to_dict(self) -> dict[str, Any]:
         causes = [cause.to_dict() for cause in self.causes]
@@ -128,6 +132,10 @@ class Diagnosis:
             f'<div style="max-width:90ch;margin-top:4px"><b>Note:</b> {escape(note)}</div>' for note in self.notes
         )
         return f'<div class="bt-diagnosis">{causes or f"<div>{self.sentence}</div>"}{notes}</div>'
+
+
+def _lowered(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def _wrapped(text: str, hanging: str = "") -> str:

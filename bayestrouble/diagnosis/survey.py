@@ -5,7 +5,8 @@ Rows are chosen and ordered by how they behave, never by name or position, and e
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +33,8 @@ class Survey:
     def __init__(self, draws: Draws, rows: Ints, columns: Mapping[str, Floats]) -> None:
         self.draws = draws
         self.rows = rows
+        self.places = rows  # In the whole fit, which also sets `variables`.
+        self.variables = draws.variables
         self.columns = columns
         self.labels = [draws.labels[row] for row in rows]
         self.n_chains, self.n_draws = draws.shape
@@ -54,15 +57,13 @@ class Survey:
             rows = rows[_screened(draws, rows)]
         return cls(draws, rows, {name: column[rows] for name, column in columns.items()})
 
-    def without(self, chains: Iterable[int]) -> Survey:
-        """The same panel in the other chains."""
-        kept = sorted(set(range(self.n_chains)) - set(chains))
-        sampler = {name: column[kept] for name, column in self.draws.sampler.items()}
-        ids = tuple(self.draws.chain_ids[chain] for chain in kept)
-        rest = Draws(
-            tuple(self.labels), self.values[:, kept], sampler, {}, None, self.draws.run, ids, self.draws.first_draw
-        )
-        return Survey.of(rest, dict(zip(COLUMNS + EXTREMES, summarise(rest.values).T, strict=True)))
+    def within(self, chains: Sequence[int], cut: int = 0) -> Survey:
+        """The same panel in some of the chains, without their first `cut` draws."""
+        panel = replace(self.draws, labels=tuple(self.labels), values=self.values, variables={}, warmup=None)
+        part = panel.window(chains, cut)
+        survey = Survey.of(part, dict(zip(COLUMNS + EXTREMES, summarise(part.values).T, strict=True)))
+        survey.variables, survey.places = self.variables, self.places[survey.rows]
+        return survey
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -55,7 +55,7 @@ def _pile(survey: Survey, piled: Bools) -> Sign:
         f"bound, {number(bound, span)}, a thousandth of its range. The density rises without limit there, as under a "
         "Beta, Gamma or Dirichlet prior with a shape below 1, and the sampler must cover many orders of magnitude."
     )
-    target, name = sampled(survey.draws, label), stan_name(label)
+    target, name = sampled(survey, label), stan_name(label)
     scales = scales_for(values)
     if Scale.LOGIT in scales:
         avoiding = (
@@ -114,7 +114,7 @@ def _cliff(survey: Survey, open_rows: Bools) -> Sign | None:
         Remedy(
             f"Declare the {side} bound of {label}, so that the sampler never steps past it. Take it from the model: the "
             "end of a uniform prior, a value that must stay positive, or the most extreme observation.",
-            f"{declaration(survey.draws, label, f'{side}=bound')};  // The bound is near {edge}. Keep any other one.",
+            f"{declaration(survey, label, f'{side}=bound')};  // The bound is near {edge}. Keep any other one.",
         ),
         Remedy(
             "If a uniform prior makes the edge and the data press on it, widen it, or use a prior on the natural domain "
@@ -162,7 +162,7 @@ def _joint_cliff(survey: Survey) -> Sign:
         Remedy(
             "Build the constraint into the declarations, where one bound may depend on another parameter, or use a link "
             "such as exp or inv_logit that keeps the combination valid.",
-            f"{declaration(survey.draws, names[0], f'upper=limit - {stan_name(names[-1])}')};  // For a limit on a sum."
+            f"{declaration(survey, names[0], f'upper=limit - {stan_name(names[-1])}')};  // For a limit on a sum."
             if stan_name(names[0]) != stan_name(names[-1])
             else "",
         ),

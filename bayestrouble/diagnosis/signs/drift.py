@@ -15,10 +15,11 @@ from bayestrouble.stats.traces import directedness, head_start, standardised, tr
 EXAMINED = 12
 DIRECTED = 5.5
 HEAD_START = 0.6
+BLOCKS = 10
 CLIMB = 8  # Units of log density. A stationary chain of a small model ranges over about this much.
 WANDERING_RHAT = 1.05
 FLAT = 0.03  # The variance of the log density that a parameter accounts for. A normal one accounts for 0.5.
-OVERFLOWING = 1e50
+OVERFLOWING = 1e290
 IMPRECISE = 1e10  # Large enough to break a gradient, which shows as a step size that has collapsed.
 COLLAPSED_STEP = 1e-6
 
@@ -58,7 +59,7 @@ def unfinished_warmup(survey: Survey) -> Sign | None:
 
 
 def still_moving(survey: Survey) -> Sign | None:
-    """Weaker signs of the same, for when nothing else explains a failure: a steady trend, or a chain left behind."""
+    """Weaker signs of the same, for when nothing else explains a failure: a chain left behind, a slope or a trend."""
     rows = np.flatnonzero(survey.continuous & survey.failing)
     if not rows.size:
         return None
@@ -66,6 +67,9 @@ def still_moving(survey: Survey) -> Sign | None:
         behind = survey.lp.max(axis=1) < np.median(survey.lp.min(axis=1)) - CLIMB
         if behind.any():
             return _warmup(survey, behind, survey.lp)
+        for row in rows[survey.ess[rows] < 5 * survey.n_chains][:3]:
+            if _on_a_slope(survey, int(row)):
+                return _warmup(survey, np.ones(survey.n_chains, bool), survey.lp, sloping=int(row))
     values = survey.values[rows[0]]
     chains = trending(values)
     # One excursion in one chain can look like a trend. The others then have slow spells of their own.
@@ -74,7 +78,23 @@ def still_moving(survey: Survey) -> Sign | None:
     return None
 
 
-def _warmup(survey: Survey, chains: Bools, lp: Floats | None) -> Sign:
+def _on_a_slope(survey: Survey, row: int) -> bool:
+    """Whether the log density rises with a slow parameter to the very end of its draws, so that its peak lies beyond."""
+    assert survey.lp is not None
+    usable = survey.n_draws - survey.n_draws % BLOCKS
+    place, height = (
+        series[:, :usable].reshape(survey.n_chains * BLOCKS, -1).mean(axis=1)
+        for series in (standardised(survey.values[row]), survey.lp)
+    )
+    # Where everything creeps, other parameters move the log density too, and may follow this one by chance.
+    needed = 0.6 if survey.mobility.max() > 10 * survey.mobility[row] else 0.85
+    if not (np.corrcoef(place, height)[0, 1] ** 2 > needed and height.std() > 0.4) or survey.n_chains < 2:
+        return False
+    _, slope, curvature = np.polynomial.polynomial.polyfit(place, height, 2)
+    return bool(abs(slope) > -2 * curvature)
+
+
+def _warmup(survey: Survey, chains: Bools, lp: Floats | None, sloping: int | None = None) -> Sign:
     half = survey.n_draws // 2
     scaled = standardised(survey.values)
     later = scaled[..., half:]
@@ -83,11 +103,13 @@ def _warmup(survey: Survey, chains: Bools, lp: Floats | None) -> Sign:
     journeys = np.nan_to_num(journeys * chains)
     distance = journeys.max(axis=1)
     blamed = descending(distance, survey.continuous & (distance >= min(3, distance[survey.continuous].max())))
+    blamed = blamed if sloping is None else np.array([sloping])
     row, chain = blamed[0], int(journeys[blamed[0]].argmax())
     guide = scaled[row] if lp is None else lp
     end = guide[:, -max(survey.n_draws // 10, 2) :]
     near = np.abs(guide - np.median(end.mean(axis=1))) <= 2 * np.median(end.std(axis=1))
     arrival = int(np.where(near.any(axis=1), near.argmax(axis=1), survey.n_draws)[chains].max())
+    arrival = arrival if sloping is None else survey.n_draws
     arrived = arrival < 0.6 * survey.n_draws
 
     names, trace = survey.named(blamed), survey.values[row, chain]
@@ -106,6 +128,12 @@ def _warmup(survey: Survey, chains: Bools, lp: Floats | None) -> Sign:
         if arrived
         else ", and the journey is not over when the run ends."
     )
+    if sloping is not None:
+        evidence = (
+            f"{names[0]} creeps between {number(survey.ordered[row, 0], step)} and {number(survey.ordered[row, -1], step)} "
+            f"({mixing(survey, row)}), and the log density keeps rising to the end of that range. Its peak lies beyond "
+            "anywhere that the chains have been, so they have not reached the posterior yet."
+        )
     needed = max(1000, int(np.ceil(((survey.draws.run.n_warmup or 0) + arrival) * (2 if arrived else 4) / 500)) * 500)
     remedies = (
         Remedy(f"Run at least {needed:,} warm-up iterations, with adaptation on."),
@@ -120,14 +148,16 @@ def _warmup(survey: Survey, chains: Bools, lp: Floats | None) -> Sign:
 
 
 def overflow(survey: Survey, frozen: bool) -> Cause | None:
-    """A runaway that got to where floating point fails, so that chains freeze or bounce off the limit."""
-    sizes, medians = survey.draws.sampler.get(STEP_SIZE), survey.columns["median"]
+    """A runaway that got to where floating point fails, so that chains freeze or paths diverge at the limit.
+
+    Size alone is only a choice of units, so it counts only with such a breakdown.
+    """
+    sizes, medians = survey.draws.sampler.get(STEP_SIZE), np.abs(survey.columns["median"])
     collapsed = frozen and sizes is not None and np.median(sizes) < COLLAPSED_STEP
-    huge = np.abs(medians) > (IMPRECISE if collapsed else OVERFLOWING)
-    if not huge.any():
+    if not collapsed and survey.divergent.mean() < 0.05:
         return None
-    rows = list(descending(-np.abs(medians), huge))
-    return _improper(survey, rows, "Nothing stops it but the limits of floating point.")
+    rows = list(descending(-medians, medians > (IMPRECISE if collapsed else OVERFLOWING)))
+    return _improper(survey, rows, "Nothing stops it but the limits of floating point.") if rows else None
 
 
 def runaway(survey: Survey, open_rows: Bools) -> Sign | None:
@@ -177,7 +207,7 @@ def _improper(survey: Survey, rows: list[int], clue: str) -> Cause:
     remedies = (
         Remedy(
             f"Give {joined(names)} a proper prior, on the scale of the values that you would believe.",
-            f"{sampled(survey.draws, names[0])} ~ normal(0, 2.5);  // Choose the scale for your units.",
+            f"{sampled(survey, names[0])} ~ normal(0, 2.5);  // Choose the scale for your units.",
         ),
         Remedy(
             "Find out why the data do not bound it. The usual reasons are a predictor that separates the outcomes, a "

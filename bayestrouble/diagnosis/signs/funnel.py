@@ -133,7 +133,14 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
     if (total := float(np.abs(squeezes[members]).sum())) < np.log(1.9 if diverges else 2.5):
         return None
     squeeze = float(np.exp(np.median(np.abs(squeezes[members]))))
-    return Funnel(row, neck, members, squeeze, np.sqrt(total) * (0.2 + max(tied, 0) + max(shift, 0) / 2), bool(tied > 0.5 or len(members) > 3))
+    return Funnel(
+        row,
+        neck,
+        members,
+        squeeze,
+        np.sqrt(total) * (0.2 + max(tied, 0) + max(shift, 0) / 2),
+        bool(tied > 0.5 or len(members) > 3),
+    )
 
 
 def _narrowing(survey: Survey, row: int, neck: int, members: Ints) -> Floats:
@@ -168,7 +175,7 @@ def _location(survey: Survey, funnel: Funnel, effects: list[int]) -> str:
 
 
 def _remedies(survey: Survey, funnel: Funnel, effects: list[int], text: str) -> tuple[Remedy, ...]:
-    draws, label, effect = survey.draws, survey.labels[funnel.scale], survey.labels[effects[0]]
+    label, effect = survey.labels[funnel.scale], survey.labels[effects[0]]
     scale, name = stan_name(label), stan_name(effect)
     positive = survey.ordered[funnel.scale, 0] > 0
     if positive:
@@ -194,9 +201,9 @@ def _remedies(survey: Survey, funnel: Funnel, effects: list[int], text: str) -> 
         comment = f"  // The mean and {scale} are now on the {link} scale."
         advice += f" As {name} is bounded, do so on the {link} scale, and set the hyperpriors for that scale."
     sketch = (
-        f"parameters {{ {declaration(draws, effect, suffix='_raw')}; }}\n"
-        f"transformed parameters {{\n  {declaration(draws, effect)} = {formula};{comment}\n}}\n"
-        f"model {{ {sampled(draws, effect, '_raw')} ~ std_normal(); }}"
+        f"parameters {{ {declaration(survey, effect, suffix='_raw')}; }}\n"
+        f"transformed parameters {{\n  {declaration(survey, effect)} = {formula};{comment}\n}}\n"
+        f"model {{ {sampled(survey, effect, '_raw')} ~ std_normal(); }}"
     )
     remedies = [Remedy(advice, sketch)]
     if bounded:

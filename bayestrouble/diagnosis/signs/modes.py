@@ -111,7 +111,7 @@ def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:
         evidence += f"The modes are mirror images in {joined(flips)}: the model cannot tell the sign."
         remedies = _for_sign(survey, names[0])
     elif swapped:
-        first, second = (survey.labels[at] for at in sorted(swapped[0], key=lambda at: survey.rows[at]))
+        first, second = (survey.labels[at] for at in sorted(swapped[0], key=lambda at: survey.places[at]))
         title = f"Label switching between {first} and {second}"
         evidence += f"{first} and {second} trade values between the modes, which are one solution under two labellings."
         remedies = _for_labels(survey, first, second)
@@ -150,10 +150,10 @@ def _heights(survey: Survey, in_upper: Bools) -> str:
 
 def _for_sign(survey: Survey, label: str) -> tuple[Remedy, ...]:
     name = stan_name(label)
-    sketch = f"{declaration(survey.draws, label, 'lower=0')};"
+    sketch = f"{declaration(survey, label, 'lower=0')};"
     if variable_of(label) != label:
         sketch = f"// In generated quantities, for {name} and all that flips with it:\n"
-        sketch += f"{declaration(survey.draws, label, suffix='_signed')} = ({label} < 0 ? -1 : 1) * {name};"
+        sketch += f"{declaration(survey, label, suffix='_signed')} = ({label} < 0 ? -1 : 1) * {name};"
     return (
         Remedy(f"Fix the sign by keeping {label}, which is far from 0 in both modes, positive.", sketch),
         Remedy("Or report only what the sign does not change, such as products and predictions, and check those."),
@@ -161,9 +161,9 @@ def _for_sign(survey: Survey, label: str) -> tuple[Remedy, ...]:
 
 
 def _for_labels(survey: Survey, first: str, second: str) -> tuple[Remedy, ...]:
-    variable = survey.draws.variables.get(variable_of(first))
+    variable = survey.variables.get(variable_of(first))
     if variable is not None and variable.rows.ndim == 1 and variable_of(first) == variable_of(second):
-        positive = (survey.draws.values[variable.rows] > 0).all()
+        positive = survey.draws[first].min() > 0
         sketch = f"ordered[{variable.rows.size}] {stan_name(first)};"
         sketch += "  // positive_ordered if it must be positive." * bool(positive)
     elif first == variable_of(first) and second == variable_of(second):

@@ -63,7 +63,7 @@ def note(survey: Survey) -> str | None:
 
 
 def _in_order(survey: Survey, ridge: Ridge) -> list[int]:
-    return sorted(ridge.relation.members, key=lambda row: survey.rows[row])
+    return sorted(ridge.relation.members, key=lambda row: survey.places[row])
 
 
 def _combination(survey: Survey, ridge: Ridge) -> tuple[str, Floats] | None:
@@ -71,14 +71,7 @@ def _combination(survey: Survey, ridge: Ridge) -> tuple[str, Floats] | None:
     space, rows = ridge.space, _in_order(survey, ridge)
     if space.scale is Scale.RANK:
         return None
-    weights = (ridge.relation.weights / space.sd[list(ridge.relation.members)])[
-        [ridge.relation.members.index(row) for row in rows]
-    ]
-    weights /= weights[0]
-    whole = np.round(weights)
-    weights = np.where(
-        (np.abs(weights - whole) < max(2 * ridge.relation.width, 0.02) / 2) & (whole != 0), whole, weights
-    )
+    weights = ridge.weights(rows)
     text = ""
     for row, weight in zip(rows, weights, strict=True):
         size, label = number(abs(weight), ridge.relation.width * abs(weight)), survey.labels[row]
@@ -135,22 +128,21 @@ def _nonidentified(survey: Survey, ridge: Ridge, along: Bools) -> Cause:
                 f"real{'<lower=0>' * bool(product and combination[1][0] > 0)} combined;  // In place of {combination[0]}.",
             )
         ]
-    vectors = [
-        label for label in names if variable_of(label) in draws.variables and draws[variable_of(label)].ndim == 3
-    ]
-    together = [
-        label for label in vectors if sum(variable_of(other) == variable_of(label) for other in [*labels, *others]) > 1
-    ]
-    if together and ridge.space.scale is Scale.LINEAR:
-        size = draws.variables[variable_of(together[-1])].rows.size
-        advice = f"If {variable_of(together[-1])} holds an effect for every level, make it sum to zero or fix one level at 0. "
-        advice += "If it holds slopes, remove the predictor that the others determine."
-        remedies.insert(0, Remedy(advice, f"sum_to_zero_vector[{size}] {stan_name(together[-1])};"))
+    moving = [variable_of(label) for label in [*labels, *others]]
+    vectors = [name for name in moving if moving.count(name) > 1 and name in survey.variables]
+    vectors = [name for name in vectors if survey.variables[name].rows.ndim == 1]
+    if vectors and ridge.space.scale is Scale.LINEAR:
+        advice = (
+            f"Anchor {vectors[0]}: if it holds an effect for every level, make it sum to zero or fix one level at 0; if "
+            "it holds slopes, remove the predictor that the others determine."
+        )
+        sketch = f"sum_to_zero_vector[{survey.variables[vectors[0]].rows.size}] {stan_name(vectors[0])};"
+        remedies.insert(0, Remedy(advice, sketch))
     remedies.append(
         Remedy(
             f"If you need each of them, give {last} an informative prior from outside knowledge, or collect data that "
             "tell them apart. If a predictor is far from 0, centre it.",
-            f"{sampled(draws, last)} ~ {'lognormal(0, 0.5)' if product else 'normal(0, 1)'};  // In your own units.",
+            f"{sampled(survey, last)} ~ {'lognormal(0, 0.5)' if product else 'normal(0, 1)'};  // In your own units.",
         )
     )
     scales = dict.fromkeys([label for label in labels if draws[label].min() > 0] if product else [], Scale.LOG)
@@ -196,7 +188,7 @@ def _inverted(survey: Survey, ridge: Ridge, scale: int) -> Cause:
     label = survey.labels[scale]
     tied = np.abs(survey.correlation(survey.scores[scale]))
     effects = [survey.labels[row] for row in descending(tied, tied > 0.3) if row != scale]
-    draws, name = survey.draws, stan_name(effects[0])
+    name = stan_name(effects[0])
     evidence = (
         f"As {label} grows, {joined(effects)} shrink in step (rank correlation up to "
         f"{tied[survey.labels.index(effects[0])]:.2f} in size): the data fix their products with it. That is a "
@@ -205,8 +197,8 @@ def _inverted(survey: Survey, ridge: Ridge, scale: int) -> Cause:
     remedies = (
         Remedy(
             f"Centre the hierarchy: sample the effects themselves in place of {name}.",
-            f"parameters {{ {declaration(draws, effects[0], suffix='_centred')}; }}  // Was location + {stan_name(label)} * {name}.\n"
-            f"model {{ {sampled(draws, effects[0], '_centred')} ~ normal(location, {stan_name(label)}); }}",
+            f"parameters {{ {declaration(survey, effects[0], suffix='_centred')}; }}  // Was location + {stan_name(label)} * {name}.\n"
+            f"model {{ {sampled(survey, effects[0], '_centred')} ~ normal(location, {stan_name(label)}); }}",
         ),
         Remedy("If only some groups have much data, centre those and leave the others non-centred."),
     )

@@ -49,6 +49,21 @@ class Ridge:
     space: Space
     relation: Relation
 
+    def weights(self, rows: list[int]) -> Floats:
+        """In the scale's own units, for the members in this order. The first is 1; near-whole ones are rounded."""
+        places = [self.relation.members.index(row) for row in rows]
+        weights = self.relation.weights[places] / self.space.sd[rows]
+        weights /= weights[0]
+        whole = np.round(weights)
+        return np.where((np.abs(weights - whole) < max(self.relation.width, 0.01)) & (whole != 0), whole, weights)
+
+    @property
+    def clumsiness(self) -> float:
+        """Lower for the better of two accounts of one ridge. Ranks give no formula, and a * b beats a + 2.03 * b."""
+        members = list(self.relation.members)
+        plain = (np.abs(self.weights(members)) == 1).all()
+        return self.relation.width * len(members) * (6 if self.space.scale is Scale.RANK else 1 if plain else 2.5)
+
 
 class Search:
     """Sums are straight as they stand, products on the log scale, and any curve in two parameters in ranks."""
@@ -110,8 +125,7 @@ class Search:
                 if relation.width < widest and self._is_felt(space, relation) and not self._is_defined(space, relation):
                     best = relation
             found += [Ridge(space, best)] if best else []
-        cost = {Scale.LINEAR: 1, Scale.LOG: 1.2, Scale.RANK: 3}  # Ranks give no formula, so they must be much thinner.
-        return min(found, key=lambda r: r.relation.width * len(r.relation.members) * cost[r.space.scale], default=None)
+        return min(found, key=lambda ridge: ridge.clumsiness, default=None)
 
     def _is_felt(self, space: Space, relation: Relation) -> bool:
         """A sampler crosses a real ridge at every step, and creeps along it by about its width for each leapfrog."""

@@ -10,7 +10,7 @@ from bayestrouble.arrays import Bools
 from bayestrouble.diagnosis.findings import Cause
 from bayestrouble.diagnosis.survey import Survey, variable_of
 from bayestrouble.diagnosis.verdict import listed
-from bayestrouble.draws import LP, Draws
+from bayestrouble.draws import LP
 from bayestrouble.selection import Divergent, Selection
 
 
@@ -46,8 +46,8 @@ def chains_named(survey: Survey, chains: Iterable[int]) -> str:
 
 
 def joined(names: Sequence[str], most: int = 3) -> str:
-    """ "a", "a and b", "a, b and c", or "a, b, c and 4 more"."""
-    return f"{', '.join(names[:-1])} and {names[-1]}" if 1 < len(names) <= most else listed(names, most)
+    """As a list in prose: "a", "a and b", "a, b and c", or "a, b, c and 4 more"."""
+    return f"{', '.join(names[:-1])} and {names[-1]}" if 1 < len(names) <= most + 1 else listed(names, most)
 
 
 def number(value: float, spread: float = 0.0) -> str:
@@ -70,9 +70,9 @@ def stan_name(label: str) -> str:
     return name if name[:1].isalpha() else f"x_{name}".rstrip("_")
 
 
-def declaration(draws: Draws, label: str, constraint: str = "", suffix: str = "") -> str:
+def declaration(survey: Survey, label: str, constraint: str = "", suffix: str = "") -> str:
     """A Stan declaration for the label's variable, without its semicolon."""
-    variable = draws.variables.get(variable_of(label))
+    variable = survey.variables.get(variable_of(label))
     shape = () if variable is None else variable.rows.shape
     inner = f"<{constraint}>" if constraint else ""
     sizes = ", ".join(map(str, shape))
@@ -80,8 +80,8 @@ def declaration(draws: Draws, label: str, constraint: str = "", suffix: str = ""
     return f"{kind[min(len(shape), 3)]} {stan_name(label)}{suffix}"
 
 
-def sampled(draws: Draws, label: str, suffix: str = "") -> str:
+def sampled(survey: Survey, label: str, suffix: str = "") -> str:
     """The left side of a `~` statement for the label's variable. Stan's densities do not take a matrix."""
-    variable = draws.variables.get(variable_of(label))
+    variable = survey.variables.get(variable_of(label))
     name, axes = stan_name(label) + suffix, 0 if variable is None else variable.rows.ndim
     return name if axes < 2 else f"to_vector({name})" if axes == 2 else f"to_array_1d({name})"

@@ -31,7 +31,9 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     far_divergent = np.zeros(len(survey))
     if divergences:
         far_divergent = (np.abs(survey.scores[:, survey.divergent]) > 1.28).mean(axis=1)
-    heavy &= (lingering > LINGERING) & (survey.failing | (survey.excess[0] < 3)) | (far_divergent > 0.5)
+    heavy &= (lingering > np.where(both, LINGERING, 1.5 * LINGERING)) & (survey.failing | (survey.excess[0] < 3)) | (
+        far_divergent > 0.5
+    )
     if not heavy.any():
         return None
 
@@ -46,17 +48,17 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
         f"quartile, where a normal's begins at 3.8. Chains get there seldom and then linger: the tail ESS is "
         f"{survey.columns['ess_tail'][row]:,.0f}, and the bulk ESS {survey.columns['ess_bulk'][row]:,.0f}. Its mean and sd may not exist."
     )
-    name, draws = stan_name(label), survey.draws
+    name = stan_name(label)
     remedies = (
         Remedy(
             f"Give {joined(names)} a prior with lighter tails. Where the data say little, the posterior keeps the prior's.",
-            f"{sampled(draws, label)} ~ normal(location, scale);  // Or student_t(7, location, scale).",
+            f"{sampled(survey, label)} ~ normal(location, scale);  // Or student_t(7, location, scale).",
         ),
         Remedy("Find out why the data do not bound it: an empty group, a constant predictor, or separation."),
         Remedy(
             "If you need a Cauchy prior, sample it through its inverse distribution function, and report quantiles.",
-            f"parameters {{ {declaration(draws, label, 'lower=-pi() / 2, upper=pi() / 2', '_angle')}; }}\n"
-            f"transformed parameters {{ {declaration(draws, label)} = location + scale * tan({name}_angle); }}",
+            f"parameters {{ {declaration(survey, label, 'lower=-pi() / 2, upper=pi() / 2', '_angle')}; }}\n"
+            f"transformed parameters {{ {declaration(survey, label)} = location + scale * tan({name}_angle); }}",
         ),
     )
     far = Selection({"mask": Mask(np.abs(survey.scores[row]) > FAR_SCORE)})
