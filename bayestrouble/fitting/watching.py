@@ -18,22 +18,25 @@ from bayestrouble.readers.growing import GrowingRun
 
 PAUSE = 0.5  # Seconds between updates, at the least.
 SHARE = 0.07  # Of one core: what updates may cost, the views' redrawing included.
-_VIEWS_AT_MOST = 10  # Times an update's own cost. CPU time past that is the user's other work, and not waited out.
+_VIEWS_AT_MOST = 20  # Times an update's own cost. CPU time past that is the user's other work, and not waited out.
 
 
 def follow(run: GrowingRun, show: Callable[[Draws], None], over: threading.Event, pause: float = PAUSE) -> None:
     """Hand on new draws until the run ends or `over` is set. The costlier an update, the longer until the next."""
-    began = time.monotonic()
-    while not over.wait(pause):
-        own, whole = time.thread_time(), time.process_time()
+    over.wait(pause)
+    shown = 0
+    while not over.is_set():
+        began, own, whole = time.monotonic(), time.thread_time(), time.process_time()
         if (draws := run.poll()) is not None:
             show(draws)
-        own = time.thread_time() - own
-        if run.finished or over.wait(PAUSE):  # Views redraw on their own threads meanwhile.
+            shown += 1
+        if run.finished:
             return
-        cost = min(time.process_time() - whole, own * _VIEWS_AT_MOST)
-        # The first updates pay for imports and new views, which is no reason to hold back the next ones for long.
-        pause = min(max(0.0, cost / SHARE - PAUSE), time.monotonic() - began)
+        # The first update pays for imports and new views, which is no reason to hold back the second.
+        most = (time.thread_time() - own) * _VIEWS_AT_MOST * (shown > 1)
+        # Views redraw on their own threads meanwhile, so the cost is known only as it is spent.
+        while not over.wait(PAUSE) and min(time.process_time() - whole, most) > SHARE * (time.monotonic() - began):
+            pass
 
 
 def cut_short(draws: Draws, why: str) -> Draws:

@@ -87,12 +87,13 @@ class Passes:
             if variable.definition is None or variable.block in SAMPLED:
                 raise NotUnderstood(f"{node.name} is not a constant")
             return self.value(variable.definition)
-        if node.name not in self.data:
+        if node.name not in self.data or not (given := self.data[node.name]).size:
             if variable.dimensions and 0 in (shape := self.shape(variable)):
                 return np.empty((*shape, 1))
             raise NotUnderstood(f"the data has no {node.name}")
-        given = self.data[node.name]
-        if given.dtype.kind not in "iufb" or (given.size and given.ndim != len(variable.dimensions)):
+        if given.dtype.kind not in ("iub" if variable.kind == "int" else "iubf") or given.ndim != len(
+            variable.dimensions
+        ):
             raise NotUnderstood(f"the data's {node.name} does not fit its declaration")
         return given.astype(np.float64)[..., None]
 

@@ -199,6 +199,14 @@ def test_a_program_that_cannot_be_parsed_offers_nothing_and_says_why(text):
     assert "could not be parsed (Line 1" in reading.unread[0].reason
 
 
+@pytest.mark.parametrize("bad", [[], [[1, 2]], None, "x", float("nan"), 1e300, {"1": 2}])
+@pytest.mark.parametrize("name", ["K", "heavy", "group"])
+def test_data_that_does_not_fit_its_declaration_gives_reasons_and_no_error(name, bad):
+    good = case("every_form")
+    reading = read_program(good.program.text, {**json.loads((CASES / "every_form.json").read_text()), name: bad})
+    assert any(name in unread.reason for unread in reading.unread)
+
+
 def test_a_long_loop_is_one_statement():
     text = "data { int J; } parameters { real mu; vector[J] t; } model { for (j in 1:J) t[j] ~ normal(mu, 2); }"
     assert statements(read_program(text, {"J": 200_000})) == "t ~ normal(mu, 2);"
