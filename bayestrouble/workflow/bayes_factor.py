@@ -55,8 +55,9 @@ class BayesFactor(Result):
 
     def as_shown(self, at: float) -> BayesFactor:
         """At some point, for the fit as its widgets now show it."""
-        viewed, picked, notes = followed_draws(self.post, brushed=False)
-        reweighted = self.post.reweighted
+        with self.post.frozen():
+            viewed, picked, notes = followed_draws(self.post, brushed=False)
+            reweighted = self.post.reweighted
         if picked is None or reweighted is None or self.stated is not None:
             return _estimated(
                 self.post, viewed, self.label, at, self.stated, viewed.priors, None, notes * (picked is None)
@@ -132,7 +133,7 @@ def _estimated(
         )
     values = values if picked is None else values.ravel()[None, picked]
     ratio = density_ratio(values, at, law.cdf)
-    notes = [*notes, *cautions(fit.assessment)]
+    notes = [*notes, *cautions(post.assessment, draws)]
     return BayesFactor(
         post, label, at, stated, law, values, ratio.value, ratio.value * ratio.error, ratio.at_most, notes
     )

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 FALSE_ALARMS = 0.025
 FEWEST_FITS = 10
 FITS_FOR_POWER = 100
+LEAST_ESS = 10  # Below this, ESS is itself too uncertain to thin by.
 
 READINGS = {
     Shape.NARROW: "true values fall in the tails too often, so the fits are surer than they should be.",
@@ -34,6 +35,8 @@ READINGS = {
     Shape.HIGH: "true values fall low among the draws, so the fits overestimate.",
     Shape.LOW: "true values fall high among the draws, so the fits underestimate.",
     Shape.OTHER: "the ranks leave the band in no simple pattern.",
+    Shape.UNMIXED: f"the ranks leave the band, but most fits have an ESS under {LEAST_ESS}, which alone can cause that. "
+    "Sample for longer.",
     Shape.UNAVAILABLE: f"the test needs {FEWEST_FITS} fits, and draws that are not NaN.",
 }
 
@@ -96,8 +99,8 @@ class Calibration(Result):
     @cached_property
     def quantities(self) -> dict[str, Ranked]:
         """Each label's ranks and their shape, worst first."""
-        ranks = self.recovery.scores.rank
-        found = {label: _ranked(ranks[at], len(self.entries)) for label, at in self.entries.items()}
+        ranks, ess = self.recovery.scores.rank, self.recovery.scores.ess
+        found = {label: _ranked(ranks[at], ess[at], len(self.entries)) for label, at in self.entries.items()}
         return dict(sorted(found.items(), key=lambda item: -np.nan_to_num(item[1].departure, nan=1.0)))
 
     def test(self, label: str, bins: int | None = None) -> RankTest:
@@ -118,7 +121,7 @@ class Calibration(Result):
         named = {shape: [label for label in shapes if shapes[label] is shape] for shape in READINGS}
         found = "; ".join(f"{shape} for {listed(labels, 3)}" for shape, labels in named.items() if labels)
         n_fits = len(self.outcomes.records)
-        faulty = any(labels for shape, labels in named.items() if shape is not Shape.UNAVAILABLE)
+        faulty = any(labels for shape, labels in named.items() if shape not in (Shape.UNMIXED, Shape.UNAVAILABLE))
         verdict = "passed" if self.passed else "failed" if faulty and self.outcomes.ended else "has no verdict"
         notes = self.outcomes.notes() + [f"{shape.capitalize()}: {READINGS[shape]}" for shape in named if named[shape]]
         if self.passed and n_fits < FITS_FOR_POWER:
@@ -166,11 +169,13 @@ def calibrate(
     return run_known_truths("Calibration", Calibration, simulate, fit, n, seed, names, prob, **options)
 
 
-def _ranked(ranks: Floats, n_quantities: int) -> Ranked:
+def _ranked(ranks: Floats, ess: Floats, n_quantities: int) -> Ranked:
     if len(ranks) < FEWEST_FITS or np.isnan(ranks).any():
         return Ranked(ranks, np.nan, Shape.UNAVAILABLE)
     test = _test(ranks, n_quantities)
-    return Ranked(ranks, float(test.departure), shape_of(ranks) if test.outside else Shape.UNIFORM)
+    if not test.outside:
+        return Ranked(ranks, float(test.departure), Shape.UNIFORM)
+    return Ranked(ranks, float(test.departure), Shape.UNMIXED if np.mean(ess < LEAST_ESS) > 0.5 else shape_of(ranks))
 
 
 def _test(ranks: Floats, n_quantities: int, bins: int | None = None) -> RankTest:

@@ -241,6 +241,8 @@ def _same(one: np.ndarray, other: np.ndarray) -> bool:
 
 
 def log_lik_labels(draws: Draws, log_lik: Names) -> list[str]:
+    if isinstance(log_lik, str) and f"log_lik_{log_lik}" in draws.variables:  # PyMC calls it by the data's name.
+        log_lik = f"log_lik_{log_lik}"
     labels = draws.expand(_log_lik_name(draws) if log_lik is None else log_lik)
     if len(labels) < 2 or any(label not in draws.row_of for label in labels):
         raise InputError(f"The log-likelihood needs one term for each observation, but it has only {labels}.")

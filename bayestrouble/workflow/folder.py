@@ -7,9 +7,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from bayestrouble.errors import InputError
+from bayestrouble.readers.atomic import replacing
 
 FORMAT = "bayestrouble-study"
 VERSION = 1
@@ -73,12 +73,8 @@ class StudyFolder:
         return header
 
     def _write(self, name: str, content: Mapping[str, Any]) -> None:
-        unfinished = self.path / f".{uuid4().hex}.part"
-        with unfinished.open("w", encoding="utf-8") as file:
-            file.write(json.dumps(content, allow_nan=False))
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(self.path / name)
+        with replacing(self.path / name) as scratch:
+            scratch.write_text(json.dumps(content, allow_nan=False), encoding="utf-8")
 
 
 def _file_name(index: int) -> str:

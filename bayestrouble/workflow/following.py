@@ -11,7 +11,8 @@ from bayestrouble.posterior import Posterior
 
 def followed_draws(post: Posterior, *, brushed: bool, n: int | None = None) -> tuple[Posterior, Ints | None, list[str]]:
     """The fit as shown, at most `n` equally weighted places in its pooled draws (`None` for all), and notes."""
-    viewed, reweighted = post.viewed(), post.reweighted
+    with post.frozen():
+        viewed, reweighted = post.viewed(), post.reweighted
     selection = viewed.selection if brushed else None
     weights: np.ndarray | None = None
     notes = []
@@ -20,8 +21,8 @@ def followed_draws(post: Posterior, *, brushed: bool, n: int | None = None) -> t
             raise InputError("No draws are selected.")
         weights = selection.ravel() * 1.0
         notes.append(f"From the {selection.sum():,} selected draws only.")
-    if reweighted is not None and reweighted.weights.shape == viewed.draws.shape:
-        if reweighted.reliable or reweighted.preview:
+    if reweighted is not None:
+        if reweighted.usable:
             weights = reweighted.weights.ravel() * (1.0 if weights is None else weights)
             notes.append("Reweighted to the sliders' priors" + ("." if reweighted.reliable else ", as a preview."))
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from bayestrouble.workflow.prediction import Statistic
 _NAMED: dict[str, Statistic] = {
     "mean": np.nanmean,
     "median": np.nanmedian,
-    "sd": np.nanstd,
+    "sd": partial(np.nanstd, ddof=1),
     "min": np.nanmin,
     "max": np.nanmax,
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +23,7 @@ Statistic = Callable[[np.ndarray], Any]
 
 UNUSUAL = 0.025  # A statistic this far into either tail of its predictions is named.
 FEWEST_TO_JUDGE = 40
+MOST_GROUPS_COUNTED = 200
 MOST_BARS = 60
 BINS = 24
 MOST_PLACES = 300  # Past this many distinct x, neighbours are averaged.
@@ -54,15 +55,20 @@ class Part:
     replicated: Floats
     observed: Floats
     x: np.ndarray
+    among: Part | None = None  # All the groups, whose bins it shares.
 
     @cached_property
     def whole(self) -> bool:
         """Whether the values are counts or categories."""
+        if self.among is not None:
+            return self.among.whole
         return all(np.array_equal(each, np.rint(each), equal_nan=True) for each in (self.replicated, self.observed))
 
     @cached_property
     def limits(self) -> tuple[float, float]:
         """All that was observed and the bulk of what was simulated, which a heavy tail would otherwise squash."""
+        if self.among is not None:
+            return self.among.limits
         sample = self.replicated[: max(200_000 // self.replicated.shape[1], 1)]
         sample, seen = sample[np.isfinite(sample)], self.observed[np.isfinite(self.observed)]
         if sample.size:
@@ -122,7 +128,7 @@ class Prediction(Result):
         if self.group is None:
             return self.pooled
         whole, at = self.pooled, self._groups[1] == number
-        return Part(self.group_names[number], whole.replicated[:, at], whole.observed[:, at], whole.x[at])
+        return Part(self.group_names[number], whole.replicated[:, at], whole.observed[:, at], whole.x[at], whole)
 
     @cached_property
     def statistics(self) -> dict[str, Tested]:
@@ -132,9 +138,12 @@ class Prediction(Result):
                 for name, function in self.statistic.items()
             }
         part = self.pooled
-        usual: dict[str, Callable[..., Floats]] = {"mean": np.mean, "sd": np.std, "min": np.min, "max": np.max}
+        usual: dict[str, Callable[..., Floats]]
+        usual = {"mean": np.mean, "sd": partial(np.std, ddof=1), "min": np.min, "max": np.max}
         if part.x.size == 1:
             usual = {"value": np.mean}
+        elif part.whole and all(np.all((each == 0) | (each == 1)) for each in (part.replicated, part.observed)):
+            usual = {"mean": np.mean}
         elif part.whole and (part.observed == 0).any() and (part.observed > 1).any():
             usual["share of zeros"] = lambda values, axis: np.mean(values == 0, axis)
         with np.errstate(all="ignore"):
@@ -149,7 +158,7 @@ class Prediction(Result):
     def printout(self) -> Printout:
         shown = slice(None) if len(self.observed) == 1 else slice(1, -1)
         rows = [[name, *map(figure, figures[shown])] for name, figures in self._figures().items()]
-        notes = list(self.notes)
+        notes = [*self.notes, *self._band_notes()]
         if broken := int((~np.isfinite(self.pooled.replicated)).any(axis=1).sum()):
             notes.append(f"{broken:,} of the simulations hold values that are NaN or infinite.")
         count = counted(self.planned, "simulation")
@@ -167,6 +176,19 @@ class Prediction(Result):
         if lacking := [name for name, tail in tails.items() if np.isnan(tail)]:
             return f"{listed(lacking)} could not be computed"
         return f"the data are like the predictions in {listed(list(tails))}"
+
+    def _band_notes(self) -> list[str]:
+        """Statistics of the pooled data can all agree while the course over x is missed."""
+        groups = range(max(len(self.group_names), 1))
+        judged = len(self.observed) == 1 and len(self.replicated) >= FEWEST_TO_JUDGE
+        if self.simulation.observations.x is None or not judged or len(groups) > MOST_GROUPS_COUNTED:
+            return []
+        inside = []
+        for number in groups:
+            _, replicated, (observed,) = self.part(number).profiles()
+            low, high = quantiles(replicated, (0.05, 0.95))
+            inside += ((low <= observed) & (observed <= high)).tolist()
+        return [f"Over x, {sum(inside):,} of {len(inside):,} observed points lie inside the 90% band."]
 
     def _figures(self) -> dict[str, list[float]]:
         return {

@@ -141,7 +141,7 @@ class PosteriorSimulation(Simulation):
         numbers = (
             np.random.default_rng(self.seed).permutation(picked).tolist()
         )  # So that the first few are a fair sample.
-        notes += cautions(fit.assessment)
+        notes += cautions(self.post.assessment, draws)
 
         def values(name: str, number: int) -> Floats:
             return draws.values[(draws.variables[name].rows, *divmod(number, draws.n_draws))]

@@ -19,6 +19,7 @@ class Shape(StrEnum):
     HIGH = "biased high"
     LOW = "biased low"
     OTHER = "not uniform"
+    UNMIXED = "chains too short"
     UNAVAILABLE = "not available"
 
 

@@ -54,7 +54,7 @@ class Recovery(Result):
         """The true value, estimate and interval of every quantity in every fit."""
         import pandas as pd
 
-        return pd.DataFrame({name: column for name, column in vars(self.scores).items() if name != "rank"})
+        return pd.DataFrame({name: column for name, column in vars(self.scores).items() if name not in ("ess", "rank")})
 
     def printout(self) -> Printout:
         named = {pattern: [name for name in self.variables if self.patterns[name] is pattern] for pattern in Pattern}
@@ -86,7 +86,9 @@ class SingleFit:
     def result(self, *, as_shown: bool = False) -> Recovery:
         post, picked, notes = followed_draws(self.post, brushed=False) if as_shown else (self.post, None, [])
         outcomes = Outcomes({0: score(post, self.truth, self.names, self.prob, picked=picked)}, {}, 1)
-        return Recovery(outcomes, self.prob, _among([self.post]), self, [*notes, *cautions(post.assessment)])
+        return Recovery(
+            outcomes, self.prob, _among([self.post]), self, [*notes, *cautions(self.post.assessment, post.draws)]
+        )
 
 
 def recovery(fit: Any, truth: Any, names: Names = None, *, prob: float = 0.95) -> Recovery:

@@ -9,6 +9,7 @@ from math import isnan
 from typing import Any
 
 from bayestrouble.diagnosis.assessment import Assessment
+from bayestrouble.draws import Draws
 from bayestrouble.posterior import Posterior
 
 ROWS_PRINTED = 20
@@ -78,10 +79,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def cautions(fit: Assessment) -> list[str]:
-    """What to know of a fit before trusting anything computed from it."""
+def cautions(fit: Assessment, shown: Draws | None = None) -> list[str]:
+    """What to know before trusting anything computed from a fit, or from the part of it that is `shown`."""
     failed = [] if fit.check.passed else ["The fit failed its sampler checks, so these figures may be biased."]
-    return [*failed, *fit.draws.run.notes]
+    return [*failed, *(shown or fit.draws).run.notes]
 
 
 def _html_row(tag: str, cells: Sequence[str]) -> str:
@@ -90,4 +91,4 @@ def _html_row(tag: str, cells: Sequence[str]) -> str:
 
 
 def _html_notes(notes: Sequence[str]) -> str:
-    return "".join(f'<div class="bt-muted" style="margin:4px 2px;max-width:110ch">{escape(n)}</div>' for n in notes)
+    return "".join(f'<div style="margin:4px 2px;font-size:12px;max-width:110ch">{escape(n)}</div>' for n in notes)

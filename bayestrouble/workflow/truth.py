@@ -22,7 +22,7 @@ from bayestrouble.workflow.simulated import TIES, Fit, Simulate, Simulated, heal
 from bayestrouble.workflow.study import Options, Outcomes, Plan, R, run_study, whole_number
 from bayestrouble.workflow.workers import Record, StudyError
 
-NUMBERS = ("truth", "mean", "sd", "lower", "upper", "rank")
+NUMBERS = ("truth", "mean", "sd", "lower", "upper", "ess", "rank")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,7 @@ class Scores:
     sd: Floats
     lower: Floats
     upper: Floats
+    ess: Floats
     rank: Floats
 
     @classmethod
@@ -82,14 +83,15 @@ def score(
     rows = np.array(list(true))
     true_values = np.array([value for _, value in true.values()])
     values = draws.values[rows]
-    ranks = np.full(len(rows), np.nan)
+    ess = ranks = np.full(len(rows), np.nan)
     if ties is not None:
         columns = post.assessment.columns(rows)
-        ranks = fractional_ranks(values, true_values, np.fmin(columns["ess_bulk"], columns["ess_tail"]), ties)
+        ess = np.fmin(columns["ess_bulk"], columns["ess_tail"])
+        ranks = fractional_ranks(values, true_values, ess, ties)
     if picked is not None:
         values = values.reshape(len(rows), 1, -1)[..., picked]
     with np.errstate(all="ignore"):
-        numbers = (true_values, values.mean(axis=(1, 2)), values.std(axis=(1, 2)), *central(values, prob).T, ranks)
+        numbers = (true_values, values.mean(axis=(1, 2)), values.std(axis=(1, 2)), *central(values, prob).T, ess, ranks)
     return {
         "label": [draws.labels[row] for row in rows],
         "variable": [variable for variable, _ in true.values()],

@@ -2,12 +2,15 @@
 
     python -m studies.workflow.overhead [FITS]
 
-The same study runs twice. In this process, CmdStan is all that child processes do, which gives its time.
-On the default workers, everything beyond that time is ours, their start-up included.
+The study runs on the default workers, with a folder. CmdStan's time is that of the workers' child processes.
+Ours is all of the workers' own, their start-up included, and all of this process's.
 """
 
+import os
 import resource
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.special import expit
@@ -35,25 +38,27 @@ def simulator(subjects, trials):
     return simulate
 
 
-def cpu():
-    return np.array([sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)])
+def cpu(who):
+    return sum(resource.getrusage(who)[:2])
 
 
 def main(fits):
     model = bt.Model(PROGRAM)
     model.compile()
-    for subjects, trials in [(4, 5), (20, 50)]:
-        spent = []
-        for workers in (1, None):
-            before = cpu()
-            bt.calibrate(simulator(subjects, trials), model, fits, 1, workers=workers)
-            spent.append(cpu() - before)
-        (ours, cmdstan), pooled = spent[0], spent[1].sum()
-        print(
-            f"{subjects} subjects × {trials} trials: CmdStan {cmdstan / fits:.2f} s a fit; ours {ours / fits:.3f} s "
-            f"({ours / cmdstan:.1%}) in this process, and {pooled / cmdstan - 1:.1%} on workers",
-            flush=True,
-        )
+    for subjects, trials in [(4, 5), (10, 20), (20, 50)]:
+        with TemporaryDirectory() as scratch:
+
+            def fit(data, seed, scratch=scratch):
+                post = model.sample(data=data, seed=seed, parallel_chains=1, show_progress=False)
+                post.check()
+                np.savetxt(f"{scratch}/{os.getpid()}.txt", [cpu(resource.RUSAGE_SELF), cpu(resource.RUSAGE_CHILDREN)])
+                return post
+
+            before = cpu(resource.RUSAGE_SELF)
+            bt.calibrate(simulator(subjects, trials), fit, fits, 1, folder=f"{scratch}/study")
+            ours, cmdstan = sum(map(np.loadtxt, Path(scratch).glob("*.txt")))
+            ours += cpu(resource.RUSAGE_SELF) - before
+        print(f"{subjects} × {trials}: CmdStan {cmdstan:.0f} s, ours {ours:.1f} s ({ours / cmdstan:.1%})", flush=True)
 
 
 if __name__ == "__main__":

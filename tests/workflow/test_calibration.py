@@ -61,6 +61,12 @@ def test_fits_that_fail_their_checks_stay_in_and_are_counted():
     assert "100 of 100 fits failed the sampler checks" in repr(result)
 
 
+def test_chains_too_short_to_thin_are_not_taken_for_a_wrong_model():
+    result = calibrate(sampler(width=0.2, rho=0.98, chains=1, draws=100))
+    assert not result.passed
+    assert "has no verdict on 100 fits: chains too short for mu" in repr(result)
+
+
 def test_ties_in_a_discrete_parameter_are_broken_at_random():
     def simulate(rng):
         z = int(rng.random() < 0.5)

@@ -80,6 +80,11 @@ def test_an_unusable_log_likelihood_is_explained(fit, message, criterion):
         getattr(bt.load(fit), criterion)()
 
 
+def test_one_of_several_log_likelihoods_is_chosen_by_its_name_or_its_datas():
+    post = bt.load({"log_lik_a": 2 * LOG_LIK, "log_lik_b": LOG_LIK})
+    assert post.loo("b").elpd == post.loo("log_lik_b").elpd == pytest.approx(sum(REFERENCE["elpd_loo"]))
+
+
 def test_only_like_is_compared_with_like():
     post = bt.load({"log_lik": LOG_LIK})
     with pytest.raises(bt.InputError, match="a has 6, b has 5"):

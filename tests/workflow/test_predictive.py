@@ -49,7 +49,7 @@ def test_a_misfit_is_named():
 
 
 def test_a_statistic_that_always_ties_is_not_a_misfit():
-    check = bt.posterior_predictive({"y_rep": (Y_REP > 1) * 1}, observed=Y > 1)
+    check = bt.posterior_predictive({"y_rep": (Y_REP > 1) * 1}, observed=Y > 1, statistic="max")
     assert check.summary().p["max"] == 0.5
 
 

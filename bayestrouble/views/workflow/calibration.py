@@ -1,0 +1,77 @@
+"""A calibration study's ranks, as ECDF differences or histograms in their simultaneous bands."""
+
+from __future__ import annotations
+
+import ipywidgets as widgets
+import numpy as np
+
+from bayestrouble.views.figure import Axis, Band, Bars, Chart, Layer, Line, Panel, Rule, Segments
+from bayestrouble.views.palette import REFERENCE
+from bayestrouble.views.plots.ranks import ecdf_band, ecdf_difference
+from bayestrouble.views.workflow.frame import DOUBTFUL, ResultView, compact
+from bayestrouble.workflow.calibration import Calibration
+from bayestrouble.workflow.ranks import Shape
+
+BAND = "Where a right model stays"
+FAILED_CHECKS = "Fit failed its checks"
+RANK = Axis("rank of the true value", low=0, high=1)
+
+
+class CalibrationView(ResultView[Calibration]):
+    css_class = "bt-calibration"
+    about = (
+        "Each fit ranks the value that its data were simulated from among its own draws. If model and sampler are "
+        "right, every rank is as likely as any other, and the plot stays in the grey band. In the histogram, a ∪ "
+        "means a posterior that is too narrow, a ∩ one that is too wide, and a slope one that is biased."
+    )
+    folds_table = True
+
+    def __init__(self, calibration: Calibration) -> None:
+        self.kind = widgets.Dropdown(description="Show", options=["Both", "ECDF difference", "Histogram"], **compact())
+        super().__init__(Chart("calibration", height=190, min_width=240, max_columns=2), self.kind)
+        self.present(calibration)
+
+    def panels(self) -> list[Panel]:
+        plots = {"Histogram": [self._histogram], "ECDF difference": [self._ecdf]}
+        chosen = plots.get(self.kind.value, [self._histogram, self._ecdf])
+        self.per_page = 6 // len(chosen)
+        labels = list(self.result.quantities)
+        if len(labels) <= self.per_page or not self.result.outcomes.ended:  # Panels keep their places while they fill.
+            labels = list(self.result.entries)
+        return [
+            plot(label)
+            if np.isfinite(self.result.quantities[label].ranks).any()
+            else Panel(title=label, message="The draws are NaN.")
+            for label in self.page_of(labels)
+            for plot in chosen
+        ]
+
+    def _histogram(self, label: str) -> Panel:
+        test = self.result.test(label, bins=int(np.clip(len(self.result.quantities[label].ranks) // 10, 4, 20)))
+        lower, upper, counts = (share * test.count for share in (test.lower, test.upper, test.observed))
+        layers: list[Layer] = [
+            Band(test.edges, lower, upper, steps=True, colour=REFERENCE, label=BAND),
+            Bars(test.edges, counts, opacity=0.7),
+            Rule(y=counts.mean()),
+        ]
+        if (failed := self._failed(label)).size:
+            part = np.histogram(failed, test.edges)[0]
+            layers.append(Bars(test.edges, part, colour=DOUBTFUL, opacity=1, label=FAILED_CHECKS))
+        return Panel(layers, RANK, Axis("fits", low=0, integer=True), self._title(label))
+
+    def _ecdf(self, label: str) -> Panel:
+        test = self.result.test(label)
+        layers: list[Layer] = [ecdf_band(test, BAND), Line(*ecdf_difference(test))]
+        reach = 1.1 * max(np.nanmax(np.abs(layer.outline()[1])) for layer in layers)
+        layers.insert(1, Rule(y=0))
+        if (failed := self._failed(label)).size:
+            layers.append(Segments(failed, -reach, failed, -0.88 * reach, colour=DOUBTFUL, label=FAILED_CHECKS))
+        return Panel(layers, RANK, Axis("ECDF − uniform", low=-reach, high=reach), self._title(label))
+
+    def _failed(self, label: str) -> np.ndarray:
+        scores = self.result.recovery.scores[self.result.entries[label]]
+        return scores.rank[~scores.passed & ~np.isnan(scores.rank)]
+
+    def _title(self, label: str) -> str:
+        shape = self.result.quantities[label].shape
+        return label if shape is Shape.UNAVAILABLE else f"{label}: {shape}"

@@ -1,0 +1,48 @@
+"""The confusion matrix of a model recovery study, and its inversion."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bayestrouble.arrays import Floats
+from bayestrouble.views.figure import Axis, Boxes, Chart, Layer, Panel, Text
+from bayestrouble.views.workflow.frame import ResultView
+from bayestrouble.workflow.model_recovery import ModelRecovery
+from bayestrouble.workflow.result import figure
+
+SHADES = 10
+HALF_CELL = 0.485
+
+
+class ModelRecoveryView(ResultView[ModelRecovery]):
+    css_class = "bt-model-recovery"
+    about = (
+        "Data were simulated from each model (rows), and the model that predicted them best was chosen (columns). "
+        "The first table says how often a true model is found; the second, how far to believe a choice. "
+        "Models that can be told apart fill the diagonal of both."
+    )
+    folds_table = True
+
+    def __init__(self, study: ModelRecovery) -> None:
+        super().__init__(Chart("model-recovery", height=max(110 + 44 * len(study.sources), 230), min_width=300))
+        self.present(study)
+
+    def panels(self) -> list[Panel]:
+        return [
+            self._matrix(self.result.chosen_given_true, "P(chosen | true): rows sum to 1"),
+            self._matrix(self.result.true_given_chosen, "P(true | chosen): columns sum to 1"),
+        ]
+
+    def _matrix(self, shares: Floats, title: str) -> Panel:
+        true, chosen = (index.ravel() for index in np.indices(shares.shape))
+        shades = np.rint(np.nan_to_num(shares.ravel()) * SHADES)
+        layers: list[Layer] = []
+        for shade in np.unique(shades):
+            x, y = chosen[shades == shade], true[shades == shade]
+            edges = (x - HALF_CELL, x + HALF_CELL, y - HALF_CELL, y + HALF_CELL)
+            layers.append(Boxes(*edges, opacity=0.06 + 0.64 * shade / SHADES))
+        layers.append(Text(chosen, true, [figure(share, ".0%") for share in shares.ravel()]))
+        names: dict[float, str] = dict(enumerate(self.result.sources))
+        across = Axis("chosen model", low=-0.5, high=len(names) - 0.5, ticks=names)
+        down = Axis("true model", low=-0.5, high=len(names) - 0.5, ticks=names, reverse=True)
+        return Panel(layers, across, down, title)

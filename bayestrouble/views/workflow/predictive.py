@@ -1,0 +1,168 @@
+"""Predictive checks that redraw as the sliders and brushes move."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import ipywidgets as widgets
+
+from bayestrouble.errors import unknown
+from bayestrouble.posterior import Posterior
+from bayestrouble.priors import PriorSet
+from bayestrouble.views.base import View, posterior_of
+from bayestrouble.views.figure import Chart, Panel
+from bayestrouble.views.sliders import Sliders
+from bayestrouble.views.workflow.frame import ResultView, compact
+from bayestrouble.views.workflow.predicted import KINDS, kind_for, statistic_panel
+from bayestrouble.workflow.prediction import Prediction
+from bayestrouble.workflow.predictive import (
+    PosteriorSimulation,
+    PriorSimulation,
+    Simulation,
+    posterior_simulation,
+    prior_simulation,
+)
+
+_CHOICES = {
+    "density": "Densities",
+    "histogram": "Histogram",
+    "bars": "Bars of counts",
+    "bands": "Bands over x",
+    "curves": "Curves over x",
+    "statistic": "Test statistics",
+}
+
+
+class _PredictiveView(ResultView[Prediction]):
+    """Simulations run on a thread, a few first. The very first are made at once, so that a mistake raises."""
+
+    def _open(self, simulation: Simulation, kind: str | None, above: Sequence[widgets.Widget] = ()) -> None:
+        self.simulation = simulation
+        self._changes = 0
+        first = next(simulation.stages(lambda: False))
+        options = [(text, key) for key, text in _CHOICES.items() if key != "bars" or first.pooled.whole]
+        if kind is not None and kind not in [key for _, key in options]:
+            raise unknown("kind of plot for these data called", kind, [key for _, key in options])
+        self.kind = widgets.Dropdown(description="Show", options=options, value=kind or kind_for(first), **compact())
+        super().__init__(
+            Chart(self.css_class.removeprefix("bt-"), min_width=230, max_columns=4), self.kind, above=above
+        )
+        self._rerun = self.in_background(self._simulate)
+        self.present(first)
+        if len(first.replicated) < first.planned:
+            self._rerun()
+
+    def panels(self) -> list[Panel]:
+        result = self.result
+        if self.kind.value == "statistic":
+            panels = [statistic_panel(name, result.statistics[name]) for name in self.page_of(list(result.statistics))]
+        else:
+            numbers = self.page_of(range(max(len(result.group_names), 1)))
+            panels = KINDS[self.kind.value](result, [result.part(number) for number in numbers])
+        self.chart_height = 280 if len(panels) == 1 else 200
+        return panels
+
+    def _changed(self) -> None:
+        self._changes += 1
+        self._rerun()
+
+    def _simulate(self) -> None:
+        changes = self._changes
+        self.present_all(lambda: self.simulation.stages(lambda: self._changes != changes or self.closed))
+
+
+class PriorPredictive(_PredictiveView):
+    """`bt.prior_predictive` with a slider for each number in the priors. `priors` is where they stand.
+
+    `kind` is "density", "histogram", "bars", "bands", "curves" or "statistic".
+    """
+
+    css_class = "bt-prior-predictive"
+    about = (
+        "Each simulation draws parameters from the priors and then data from the model, so this is what the model "
+        "expects before it sees anything. It should allow all that you could believe, and little that is absurd. "
+        "Move a slider to see what a prior means in terms of data."
+    )
+
+    def __init__(
+        self,
+        priors: Any,
+        simulate: Callable[..., Any],
+        observed: Any = None,
+        *,
+        x: Any = None,
+        group: Any = None,
+        statistic: Any = None,
+        sizes: Mapping[str, int | Iterable[int]] | None = None,
+        n: int = 500,
+        seed: int = 0,
+        kind: str | None = None,
+    ) -> None:
+        self._start(prior_simulation(priors, simulate, observed, x, group, statistic, sizes, n, seed), kind)
+
+    @property
+    def priors(self) -> PriorSet:
+        return self._own.priors
+
+    def _start(self, simulation: PriorSimulation, kind: str | None) -> None:
+        self._own, post = simulation, simulation.post
+        self.sliders = Sliders(simulation.priors, lambda priors: self.guarded(self._slid)(priors))
+        self._open(simulation, kind, [self.sliders])
+        if post is not None:
+            self.follow(post, lambda: self._follow(post), "weights", "draws")
+            self._follow(post)
+
+    def _slid(self, priors: PriorSet) -> None:
+        self._own.priors = priors
+        self._changed()
+        if (post := self._own.post) is not None:
+            post.trial = None if priors == post.priors else priors
+
+    def _follow(self, post: Posterior) -> None:
+        if (priors := post.trial or post.priors) is not None and priors != self._own.priors:
+            self._own.priors = priors
+            self.sliders.load(priors)
+            self._changed()
+
+
+class PosteriorPredictive(_PredictiveView):
+    """`bt.posterior_predictive`, following the brushes, the window, the prior sliders and refits.
+
+    `kind` is "density", "histogram", "bars", "bands", "curves" or "statistic".
+    """
+
+    css_class = "bt-posterior-predictive"
+    about = (
+        "Each simulation takes one posterior draw and makes a new data set from it. If the model is good, the real "
+        "data look like one more simulation; where they stand apart, the model misses something. "
+        "Brush draws in another view, or move a prior's slider, to see what those predict."
+    )
+
+    def __init__(
+        self,
+        post: Posterior,
+        replicated: str | Callable[..., Any] | None = None,
+        observed: Any = None,
+        *,
+        x: Any = None,
+        group: Any = None,
+        statistic: Any = None,
+        n: int = 500,
+        seed: int = 0,
+        kind: str | None = None,
+    ) -> None:
+        self._start(posterior_simulation(posterior_of(post), replicated, observed, x, group, statistic, n, seed), kind)
+
+    def _start(self, simulation: PosteriorSimulation, kind: str | None) -> None:
+        self._open(simulation, kind)
+        self.follow(simulation.post, self._changed, "draws", "window", "selection", "weights")
+
+
+def view_of_prediction(prediction: Prediction) -> View:
+    simulation: Any = replace(prediction.simulation)
+    kind: Any = PriorPredictive if isinstance(simulation, PriorSimulation) else PosteriorPredictive
+    view = kind.__new__(kind)
+    view._start(simulation, None)
+    return view
