@@ -16,6 +16,8 @@ from bayestrouble.teaching.narration import describe, tally
 from bayestrouble.teaching.targets import TARGETS, Density, Limits, Target, target_of
 from bayestrouble.views import palette
 from bayestrouble.views.teaching.stage import LABEL, Player, axis, wide
+from bayestrouble.views.trace import Trace
+from bayestrouble.views.verdict import Checks
 
 ENCLOSED = (0.999, 0.99, 0.9, 0.7, 0.4)  # The share of the framed mass inside each contour.
 GRID = (161, 81)
@@ -78,7 +80,9 @@ class Playground(Player):
         self._target.observe(self.guarded(self._retarget), "value")
         for control in (self._sampler, *self._sliders.values()):
             control.observe(self.guarded(lambda _: self._tuning or self.restart()), "value")
-        self.show(self._beside(self._target, self._sampler, *self._sliders.values()))
+        self.show(
+            self._beside(self._target, self._sampler, *self._sliders.values()), Checks(self.post), Trace(self.post)
+        )
 
     def restart(self) -> None:
         name = self._sampler.value

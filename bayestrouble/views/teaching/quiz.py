@@ -16,8 +16,10 @@ from bayestrouble.teaching.quiz import ANSWERS, Fault, disguised
 from bayestrouble.views.base import View
 from bayestrouble.views.pairs import Pairs
 from bayestrouble.views.trace import Trace
+from bayestrouble.views.verdict import Checks
 
 SHOWN = 4
+WITHHELD = ".bt-unanswered .bt-sentence{display:none}"  # The strip of checks ends with the answer.
 
 
 class QuizView(View):
@@ -40,12 +42,18 @@ class QuizView(View):
         self._next = self._button("Next fit", self.deal)
         self.deal()
         answers = widgets.Box([*self._choices.values(), self._next], _dom_classes=["bt-row"])
-        self.show(self._question, answers, self._feedback, Trace(self.post, patterns=False), Pairs(self.post))
+        plots = [Trace(self.post, patterns=False, controls=False), Pairs(self.post)]
+        for plot in plots:
+            plot.layout.flex = "1 1 400px"
+        beside = widgets.Box(plots, layout=widgets.Layout(flex_flow="row wrap"))
+        self.show(Checks(self.post), beside, self._question, answers, self._feedback)
 
     def deal(self) -> None:
         """Show another fit. None comes twice until all have come once."""
         self._waiting = self._waiting or [str(name) for name in self._rng.permutation(list(self._deck))]
         self._name, self._answered = self._waiting.pop(), False
+        self._feedback.value = ""
+        self._refresh()
         self._original = self._open_fit(self._name).draws
         draws, self._meanings = disguised(self._original, self._rng)
         if hasattr(self, "post"):
@@ -53,8 +61,6 @@ class QuizView(View):
         else:
             self.post = Posterior(draws)
         self.post.show(Focus(draws.labels[:SHOWN], selection=Selection(), by_chain=True))
-        self._feedback.value = ""
-        self._refresh()
 
     def answer(self, cause: str) -> bool:
         """Name the cause, by its `kind` as `post.diagnose()` spells it. Returns whether that was right."""
@@ -90,12 +96,8 @@ class QuizView(View):
 
     def _refresh(self) -> None:
         score = f"{self.right} right out of {self.asked}." if self.asked else ""
-        checks = "".join(
-            f'<span style="white-space:nowrap;margin-right:14px">{item.status.mark} {escape(item.title)}: '
-            f"{escape(item.figure)}</span> "
-            for item in self.post.check()
-        )
-        self._question.value = f"<b>What went wrong with this fit?</b> {score}<div>{checks}</div>"
+        self._question.value = f"<style>{WITHHELD}</style><b>What went wrong with this fit?</b> {score}"
+        (self.remove_class if self._answered else self.add_class)("bt-unanswered")
         for button in self._choices.values():
             button.disabled = self._answered
         self._next.button_style = "primary" if self._answered else ""

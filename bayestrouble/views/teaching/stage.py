@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
-from importlib.resources import files
 from typing import Any
 
 import anywidget
@@ -15,21 +14,23 @@ import numpy as np
 import traitlets
 
 from bayestrouble.arrays import Floats
+from bayestrouble.draws import Draws
 from bayestrouble.posterior import Posterior
+from bayestrouble.selection import Focus, Selection
 from bayestrouble.teaching.chains import Chains
 from bayestrouble.teaching.samplers import Transition
 from bayestrouble.views import palette
+from bayestrouble.views.assets import static
 from bayestrouble.views.base import View
 
 SPEEDS = (1, 3, 10, 100, 1000)  # Steps a second.
 SHORTEST_FRAME = 0.1  # Seconds. Faster speeds take several steps a frame.
 FAR = 1e4  # Frames away. A canvas draws lines to points much further off badly.
-_STATIC = files("bayestrouble").joinpath("static")
 
 
 class Stage(anywidget.AnyWidget):
-    _esm = _STATIC.joinpath("playground.js").read_text(encoding="utf-8")
-    _css = _STATIC.joinpath("views.css").read_text(encoding="utf-8")
+    _esm = static("playground.js")
+    _css = static("views.css")
     scene: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
     frame: traitlets.Dict[str, Any] = traitlets.Dict().tag(sync=True)
     playing = traitlets.Bool(False).tag(sync=True)
@@ -44,7 +45,8 @@ class Player(View):
     def __init__(self, speed: int) -> None:
         super().__init__()
         self._stage = Stage(layout=widgets.Layout(flex="3 1 380px", min_width="0"))
-        self._stage.on_msg(self.guarded(self._heard))
+        self._stage.on_msg(self._heard)
+        self._on_click, self._on_shown = self.guarded(self._clicked), self.guarded(self._keep_playing)
         self._story = widgets.HTML(layout=widgets.Layout(min_height="88px"))
         self._speed = widgets.SelectionSlider(
             options=SPEEDS, value=speed, description="Steps/s", tooltip="Steps a second", layout=wide(), style=LABEL
@@ -74,7 +76,6 @@ class Player(View):
 
     def _begin(self, chains: Chains, scene: dict[str, Any]) -> None:
         self.chains = chains
-        chains.run = replace(chains.run, running=True)  # Verdicts are provisional, and a warm-up cut stays in place.
         colours = [palette.chain_colour(chain + 1) for chain in range(len(chains.positions))]
         with self._stage.hold_sync():
             self._stage.scene = {**scene, "colours": colours, "divergent": palette.DIVERGENT}
@@ -82,8 +83,9 @@ class Player(View):
         if hasattr(self, "post"):
             self._publish()
         else:
-            self.post = Posterior(chains.draws())
-        self.post.show(list(self.post.draws.variables))
+            self.post = Posterior(self._draws())
+        self.post.clauses = Selection()
+        self.post.show(Focus(self.post.draws.labels, by_chain=True))
         self.show_error(None)
 
     def _place(self, points: Floats) -> Floats:
@@ -121,13 +123,16 @@ class Player(View):
 
     def _heard(self, _stage: Stage, message: dict[str, Any], _buffers: Any) -> None:
         if "clicked" in message:
-            self._clicked(np.array(message["clicked"]))
+            self._on_click(np.array(message["clicked"]))
         elif self._stage.playing and message["shown"] == self._tick:  # Two copies of the view both ask.
-            try:
-                self._play_frame()
-            except Exception:
-                self._toggle()
-                raise
+            self._on_shown()
+
+    def _keep_playing(self) -> None:
+        try:
+            self._play_frame()
+        except Exception:
+            self._toggle()
+            raise
 
     def _play_frame(self) -> None:
         seconds = max(1 / self._speed.value, SHORTEST_FRAME)
@@ -140,9 +145,17 @@ class Player(View):
         if time.monotonic() > self._publish_after:
             self._publish()
 
+    def _draws(self) -> Draws:
+        """The chains are judged as a finished run however short they are, once they have begun."""
+        draws = self.chains.draws()
+        return draws if draws.n_draws else replace(draws, run=replace(draws.run, running=True))
+
     def _publish(self) -> None:
         began = time.monotonic()
-        self.post.replace(self.chains.draws(), None)
+        window = self.post.window
+        self.post.replace(self._draws(), None)
+        if window.cut < self.chains.n_draws:  # These are the same chains, so a warm-up cut stays where it was.
+            self.post.window = window
         # However long the checks and other views take, they leave the animation most of the time.
         self._publish_after = time.monotonic() + max(0.3, 3 * (time.monotonic() - began))
 
