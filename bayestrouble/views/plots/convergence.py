@@ -162,7 +162,7 @@ class Convergence(Plot):
         return self.guarded(lambda at: self.pick(labels[at]))
 
     def _worst_listed(self, labels: list[str], request: Request) -> None:
-        options = (("the worst first…", None), *((label, label) for label in labels))
+        options = (("the worst first…", ""), *((label, label) for label in labels))
         if not request.stale and options != self._worst.options:
             self._worst.options = options
             self._worst.index = 0

@@ -115,11 +115,11 @@ class Densities(Plot):
         first, *others = self.fits.values()
         super().__init__(first, names, kind)
         self._scale: widgets.Dropdown = widgets.Dropdown(
-            options=[("auto axis", None), *((f"{name} axis", name) for name in SCALES)],
+            options=[("auto axis", ""), *((f"{name} axis", name) for name in SCALES)],
             tooltip="The scale of the value axis",
             layout={"width": "100px"},
         )
-        self._scale.value = scale
+        self._scale.value = scale or ""
         self._scale.observe(self.redraw, "value")
         for other in others:
             self.follow(other, self.redraw, "draws", "window")

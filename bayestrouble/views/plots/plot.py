@@ -69,7 +69,7 @@ class Plot(View):
             raise InputError("Name at least one parameter, or leave the names out to follow the other views.")
         self._kind = next(iter(self.kinds)) if kind is None else self._known(kind)
         super().__init__()
-        self.add_class("bt-plot")
+        self.add_class("bt-diagnostic")
         self.caption = ""
         self.chart = Chart(type(self).__name__.lower(), min_width=225)
         self._page = 0
