@@ -69,7 +69,7 @@ def faulty_recipes() -> dict[str, Recipe]:
     """Fits with one fault each, for the quiz."""
     rng = np.random.default_rng(2)
     x, noise, second = rng.normal(size=(60, 2)).round(3), rng.normal(size=60).round(3), np.arange(60) % 2
-    line = {"N": 60, "x": x, "y": (2 + x @ [1, -0.5] + noise).round(3)}
+    line: Data = {"N": 60, "x": x, "y": (2 + x @ [1, -0.5] + noise).round(3)}
     near = [{"intercept": 2 + shift, "slope": [1 - shift, shift - 0.5], "sigma": 1} for shift in (-0.1, 0, 0.05, 0.1)]
     times = (0.3 + rng.exponential(0.3 + 0.2 * second)).round(3)
     return {

@@ -33,8 +33,8 @@ def describe(sampler: str, target: Target, move: Transition) -> str:
 def tally(chains: Chains) -> str:
     moved = chains.n_accepted / (chains.n_draws * len(chains.positions))
     diverged = chains.statistics.get(DIVERGENT)
-    trouble = "" if diverged is None else f" and {_count(int(diverged.sum()), 'divergence')}"
-    return f"{_count(chains.n_draws, 'draw')} a chain, with a move in {moved:.0%}{trouble}."
+    trouble = "" if diverged is None else f", and {int(diverged.sum()):,} diverged"
+    return f"{_count(chains.n_draws, 'draw')} a chain. Of all steps, {moved:.0%} moved{trouble}."
 
 
 def describe_hop(populations: Floats, move: Transition) -> str:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from string import ascii_lowercase
 
 import numpy as np
 
 from bayestrouble.diagnosis.causes import Kind
 from bayestrouble.draws import Draws, Role, Run
+
+LETTERS = "abcdefghkmnpqrstuvwxyz"  # Not those that look like digits or indices.
 
 # For each cause: its name on a button, and how it looks.
 ANSWERS = {
@@ -51,7 +52,7 @@ class Fault:
 def disguised(draws: Draws, rng: np.random.Generator) -> tuple[Draws, Mapping[str, str]]:
     """The parameters under meaningless letters and with their chains shuffled, and what each letter stands for."""
     names = [name for name, variable in draws.variables.items() if variable.role is Role.PARAMETER]
-    letters = dict(zip(names, map(str, rng.permutation(list(ascii_lowercase))), strict=False))
+    letters = dict(zip(names, map(str, rng.permutation(list(LETTERS))), strict=False))
     rows = draws.rows_with(Role.PARAMETER)
     parts = [draws.labels[row].partition("[") for row in rows]
     order = rng.permutation(draws.n_chains)

@@ -103,7 +103,7 @@ def state_at(target: Target, position: Floats, momentum: Floats, kick: float = 0
     if not math.isfinite(slope.sum()):
         slope = np.zeros(len(position))
     momentum = momentum + kick * slope
-    return State(position, momentum, slope, log_density, momentum @ momentum / 2 - log_density)
+    return State(position, momentum, slope, log_density, float(momentum @ momentum) / 2 - log_density)
 
 
 def leapfrog(target: Target, state: State, step_size: float) -> State:

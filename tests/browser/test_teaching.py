@@ -61,7 +61,7 @@ def test_a_click_in_the_funnels_neck_starts_a_divergence_that_is_drawn_in_red(cl
     expect(drawn(view)).to_have_attribute("data-draws", "1")
     expect(view).to_contain_text("Chain 1 diverged")
     assert canvas.evaluate(RED_PIXELS) > 200
-    view.get_by_label("Target").select_option(label="Coin: 14 heads in 20")
+    view.get_by_role("combobox", name="Target").select_option(label="Coin: 14 heads in 20")
     classroom.wait_for("neck.post.labels == ['theta']")
     press(view, "+1,000")
     classroom.wait_for("neck.post.n_draws == 1000")

@@ -79,16 +79,26 @@ class Playground(Player):
         self._begin(first, self._scene())
         self._target.observe(self.guarded(self._retarget), "value")
         for control in (self._sampler, *self._sliders.values()):
-            control.observe(self.guarded(lambda _: self._tuning or self.restart()), "value")
-        self.show(
-            self._beside(self._target, self._sampler, *self._sliders.values()), Checks(self.post), Trace(self.post)
-        )
+            control.observe(self.guarded(self._retune), "value")
+        self.show(self._beside(self._target, self._sampler, *self._sliders.values()))
+        hidden = widgets.Layout(display="none", overflow="visible")
+        self._results = widgets.VBox([Checks(self.post), Trace(self.post)], layout=hidden)
+        self.children += (self._results,)  # Below the picture's note, since the trace has one of its own.
+        self.follow(self.post, self._reveal, "draws")
 
     def restart(self) -> None:
         name = self._sampler.value
         settings = {key: self._sliders[key].value for key in SAMPLERS[name].settings}
         chains = start_chains(self._drawn, name, settings, chains=self._count, seed=self._seed, starts=self._starts)
         self._begin(chains, self._scene())
+
+    def _reveal(self) -> None:
+        if self.post.n_draws:
+            self._results.layout.display = None
+
+    def _retune(self, _change: Any) -> None:
+        if not self._tuning:
+            self.restart()
 
     def _retarget(self, _change: Any) -> None:
         self._survey(self._target.value)

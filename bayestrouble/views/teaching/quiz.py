@@ -25,6 +25,7 @@ WITHHELD = ".bt-unanswered .bt-sentence{display:none}"  # The strip of checks en
 class QuizView(View):
     """Questions from a deck of named faults. `open_fit` turns a name into its fit."""
 
+    post: Posterior
     css_class = "bt-quiz"
     about = (
         "This is a real Stan fit that was built to have one fault, with its parameters renamed. Read the checks, "

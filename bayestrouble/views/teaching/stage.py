@@ -25,6 +25,7 @@ from bayestrouble.views.base import View
 
 SPEEDS = (1, 3, 10, 100, 1000)  # Steps a second.
 SHORTEST_FRAME = 0.1  # Seconds. Faster speeds take several steps a frame.
+INSTANT = 0.001
 FAR = 1e4  # Frames away. A canvas draws lines to points much further off badly.
 
 
@@ -55,11 +56,12 @@ class Player(View):
         buttons = [
             self._button("Step", "Take one step", self._step),
             self._play,
-            self._button("+1,000", "Take 1,000 steps at once", lambda: self.run(1000)),
+            self._button("+1,000", "Take 1,000 steps as fast as possible", self._hurry),
             self._button("Restart", "Throw the draws away and start again", self.restart),
         ]
         self._transport = widgets.VBox([widgets.HBox(buttons), self._speed])
         self._tick = 0
+        self._owed = 0  # Steps still to take at full speed. They go frame by frame, so that Pause can stop them.
         self._publish_after = 0.0
 
     def restart(self) -> None:
@@ -76,6 +78,8 @@ class Player(View):
 
     def _begin(self, chains: Chains, scene: dict[str, Any]) -> None:
         self.chains = chains
+        if self._owed:
+            self._set_playing(False)
         colours = [palette.chain_colour(chain + 1) for chain in range(len(chains.positions))]
         with self._stage.hold_sync():
             self._stage.scene = {**scene, "colours": colours, "divergent": palette.DIVERGENT}
@@ -108,12 +112,17 @@ class Player(View):
         return button
 
     def _set_playing(self, playing: bool) -> None:
-        self._stage.playing = playing
+        self._stage.playing, self._owed = playing, 0
         self._play.description = "Pause" if playing else "Play"
 
     def _toggle(self) -> None:
         self._set_playing(not self._stage.playing)
         self._publish()
+
+    def _hurry(self) -> None:
+        owed = self._owed + 1000
+        self._set_playing(True)
+        self._owed = owed
 
     def _step(self) -> None:
         self._set_playing(False)
@@ -135,14 +144,19 @@ class Player(View):
             raise
 
     def _play_frame(self) -> None:
-        seconds = max(1 / self._speed.value, SHORTEST_FRAME)
-        deadline = time.monotonic() + SHORTEST_FRAME
-        for _ in range(round(seconds * self._speed.value)):
+        seconds = SHORTEST_FRAME if self._owed else max(1 / self._speed.value, SHORTEST_FRAME)
+        deadline, before = time.monotonic() + SHORTEST_FRAME, self.chains.n_draws
+        for _ in range(self._owed or round(seconds * self._speed.value)):
             self.chains.advance()
             if time.monotonic() > deadline:  # A slow density must not keep Pause waiting.
                 break
+        if self._owed:
+            self._owed -= self.chains.n_draws - before
+            seconds = INSTANT
+            if not self._owed:
+                self._set_playing(False)
         self._draw(animated=seconds > SHORTEST_FRAME, seconds=seconds)
-        if time.monotonic() > self._publish_after:
+        if time.monotonic() > self._publish_after or not self._stage.playing:
             self._publish()
 
     def _draws(self) -> Draws:

@@ -78,6 +78,15 @@ def test_a_frame_is_played_once_however_many_pages_ask(made):
     assert play.chains.n_draws == 1
 
 
+def test_a_thousand_steps_go_frame_by_frame_and_then_stop(made):
+    play = made(bt.Playground(seed=1))
+    play._hurry()
+    assert play.chains.n_draws == 0
+    while play._stage.playing:
+        shown(play)
+    assert play.post.n_draws == 1000
+
+
 def test_a_density_that_raises_mid_run_pauses_and_says_where(made):
     play = made(bt.Playground(lambda x: math.log(x) - x, limits={"x": (0.1, 5)}, width=20, seed=1))
     play._play.click()
