@@ -87,11 +87,13 @@ def notebooks(options: argparse.Namespace) -> Exit:
     if options.no_open:
         return Exit.PASSED
     if find_spec("jupyterlab") is None:
-        _write(f"Start with {copied.first.name}. To open it in JupyterLab: pip install jupyterlab matplotlib\n")
+        _write(f"Start with {copied.first.name}. To open it in JupyterLab: pip install jupyterlab\n")
         return Exit.PASSED
     from jupyterlab.labapp import LabApp
 
-    LabApp.launch_instance([f"--ServerApp.root_dir={copied.folder}", str(copied.first), *options.for_jupyter])
+    # As the default address, the tour also opens from the link that is printed, where no browser can be started.
+    start = [str(copied.folder), f"--LabApp.default_url=/lab/tree/{copied.first.name}"]
+    LabApp.launch_instance([*start, *options.for_jupyter])
     return Exit.PASSED
 
 

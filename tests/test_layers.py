@@ -22,7 +22,7 @@ LAYERS = [  # From the bottom. A module may import from its own layer and from t
     {"fitting"},
     {"workflow", "teaching"},
     {"views"},
-    {"__init__", "__main__", "cli", "examples", "loading", "report"},
+    {"__init__", "__main__", "cli", "dashboard", "examples", "loading", "report"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 WIDGET_LIBRARIES = {"anywidget", "bqplot", "bqscales", "ipywidgets"}

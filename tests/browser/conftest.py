@@ -21,7 +21,10 @@ def server(cmdstan, tmp_path_factory):
 @pytest.fixture(scope="session")
 def session_lab(browser, server):
     """JupyterLab, for module fixtures that open one notebook for several tests. Tests themselves take `lab`."""
-    return Lab(browser, server)
+    opened = Lab(browser, server)
+    yield opened
+    if opened.kernel:
+        opened.kernel.close()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 
+import zmq
 from jupyter_client import BlockingKernelClient
 
 from tests.browser.server import PATIENCE, wait_until
@@ -18,7 +19,9 @@ def plain_traceback(error):
 class Kernel:
     def __init__(self, server, kernel_id):
         self.id = kernel_id
-        self._client = BlockingKernelClient(connection_file=str(server.runtime / f"kernel-{kernel_id}.json"))
+        connection = server.runtime / f"kernel-{kernel_id}.json"
+        # A context of the client's own would block in the garbage collector for as long as its socket is open.
+        self._client = BlockingKernelClient(connection_file=str(connection), context=zmq.Context.instance())
         self._client.load_connection_file()
         self._client.start_channels(iopub=False, stdin=False, hb=False, control=False)
 
