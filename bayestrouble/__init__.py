@@ -29,7 +29,7 @@ _HOMES = {
     "Refit": "views.refit",
     "History": "views.history",
     "Sensitivity": "views.sensitivity",
-    "simulate_priors": "priors",
+    "simulate_priors": "priors.simulation",
     "prior_predictive": "workflow.predictive",
     "posterior_predictive": "workflow.predictive",
     "PriorPredictive": "views.workflow.predictive",

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
     from bayestrouble.diagnosis.causes import Diagnosis
     from bayestrouble.diagnosis.checks import Check
-    from bayestrouble.priors import PriorSet, Reweighting, Sensitivity
+    from bayestrouble.priors import PriorSet, Reweighting
+    from bayestrouble.priors.power_scaling import Sensitivity
 
 Topic = Literal["draws", "window", "selection", "focus", "weights"]
 Names = str | Iterable[str] | None
@@ -133,7 +134,7 @@ class Posterior:
 
     def sensitivity(self, names: Names = None, **options: Any) -> Sensitivity:
         """How far the prior and the likelihood drive each parameter, by power-scaling."""
-        from bayestrouble.priors import sensitivity
+        from bayestrouble.priors.power_scaling import sensitivity
 
         return sensitivity(self.draws, self.priors, names, healthy=self.check().passed, **options)
 

@@ -1,0 +1,149 @@
+"""A fit's posterior under other priors, by Pareto smoothed importance sampling, and whether to believe it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayestrouble.arrays import Floats, Ints
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError
+from bayestrouble.priors.change import Change
+from bayestrouble.priors.notation import parse
+from bayestrouble.priors.reach import grown_support, is_plain, unseen_tail
+from bayestrouble.priors.statements import PriorSet
+from bayestrouble.stats import psis
+from bayestrouble.stats.convergence import ess_mean
+from bayestrouble.stats.weighted import ESTIMATES, estimates
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FEWEST_EFFECTIVE = 200  # Enough to place a 5% quantile within about 0.15 sd.
+FEWEST_FOR_PREVIEW = 20
+STRICT_K = 0.5  # For priors whose tails cannot be followed outward, the weights must have a finite variance.
+NO_PRIORS = (
+    "Reweighting needs the priors that the fit was made with. State them in Stan's notation, as in "
+    'bt.load(fit, priors="mu ~ normal(0, 5); tau ~ normal(0, 5);").'
+)
+FAILED_FIT = (
+    "The fit failed its checks, and reweighting cannot supply draws from where the sampler never went. "
+    "Nor can it tell whether a refit would pass."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reweighting:
+    """`verdict` is "reliable", "biased preview" (the fit failed its checks) or "refit needed", and `reason` says why.
+
+    `pareto_k` is NaN where the top weights tie, as under a uniform prior or an unchanged one.
+
+    >>> result = bt.example("healthy").reweight("tau ~ normal(0, 2);")
+    >>> result.reliable, bool(result.summary().loc["tau", "mean"] < 2)
+    (True, True)
+    """
+
+    draws: Draws
+    priors: PriorSet
+    weights: Floats  # (chain, draw), summing to 1.
+    pareto_k: float
+    effective_draws: float  # Allowing for autocorrelation.
+    verdict: str
+    reason: str
+
+    @property
+    def reliable(self) -> bool:
+        return self.verdict == "reliable"
+
+    @property
+    def usable(self) -> bool:
+        """Whether the weights may be drawn, if only as a preview."""
+        return self.verdict != "refit needed"
+
+    @property
+    def divergent_weight(self) -> float | None:
+        """The share of the weight that lies on divergent draws."""
+        return None if self.draws.divergent is None else float(self.weights[self.draws.divergent].sum())
+
+    def columns(self, rows: Ints) -> dict[str, Floats]:
+        return dict(zip(ESTIMATES, self._estimates(self.draws.values, rows).T, strict=True))
+
+    def summary(self, names: str | Iterable[str] | None = None) -> pd.DataFrame:
+        """Mean, sd, median, MAD and the 5% and 95% quantiles. They are NaN when a refit is needed."""
+        import pandas as pd
+
+        labels = list(self.draws.labels) if names is None else self.draws.expand(names)
+        values = self.draws.values if names is None else np.array([self.draws[label] for label in labels])
+        remarks = [self.verdict] * (not self.reliable) + [f"without {self.draws.left_out}"] * bool(self.draws.left_out)
+        index = pd.Index(labels, name=", ".join(remarks) or None)
+        return pd.DataFrame(self._estimates(values, np.arange(len(labels))), index=index, columns=list(ESTIMATES))
+
+    def _estimates(self, values: Floats, rows: Ints) -> Floats:
+        if not self.usable or not len(rows):
+            return np.full((len(rows), len(ESTIMATES)), np.nan)
+        return estimates(values, self.weights, rows)
+
+    @property
+    def figures(self) -> str:
+        """Pareto k, the effective draws and the weight on divergent draws, in one line."""
+        k = "not needed" if np.isnan(self.pareto_k) else f"{self.pareto_k:.2f}".replace("-", "−")
+        parts = [f"Pareto k {k}", f"{self.effective_draws:,.0f} effective draws of {self.weights.size:,}"]
+        if (share := self.divergent_weight) is not None and np.isfinite(share):
+            parts.append(
+                f"{100 * share:.2g}% of the weight on divergent draws" if share < 0.995 else "all weight divergent"
+            )
+        return " · ".join(parts)
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.verdict.capitalize()}. {self.reason}".strip(), self.figures, *self.draws.run.notes])
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{escape(line)}</p>" for line in repr(self).split("\n"))
+
+
+def reweight(draws: Draws, fitted: PriorSet | None, new: str | PriorSet, *, healthy: bool) -> Reweighting:
+    """`healthy` says whether the fit passed its checks."""
+    if not fitted:
+        raise InputError(NO_PRIORS)
+    if not draws.n_draws:
+        raise InputError("There are no draws to reweight yet.")
+    change = Change.between(draws, fitted, parse(new))
+    ratios = change.log_ratios()
+    with np.errstate(all="ignore"):
+        efficiency = _efficiency(np.exp(ratios - ratios.max()), change)
+        log_weights, k = psis.smooth(ratios, efficiency)
+        weights = np.exp(log_weights).reshape(draws.shape)
+        distinct = float(np.nan_to_num(1 / np.square(weights).sum()))
+
+    if not distinct:
+        doubt: str | None = "The new prior rules out every draw, or cannot be computed at some."
+    elif healthy:
+        doubt = grown_support(change) or _poor_weights(change, float(k), distinct * efficiency) or unseen_tail(change)
+    else:
+        doubt = grown_support(change) or (_too_few(distinct) if distinct < FEWEST_FOR_PREVIEW else None)
+    verdict = "refit needed" if doubt else "reliable" if healthy else "biased preview"
+    reason = doubt or ("" if healthy else FAILED_FIT)
+    return Reweighting(draws, change.after, weights, float(k), distinct * efficiency, verdict, reason)
+
+
+def _efficiency(ratios: Floats, change: Change) -> float:
+    """Effective draws for each real one: that of the ratios, which follow the parameters whose priors moved."""
+    found = ess_mean(ratios.reshape(change.draws.shape)) / ratios.size
+    return min(float(found), 1.0) if found > 0 else 1.0
+
+
+def _poor_weights(change: Change, k: float, effective: float) -> str | None:
+    size = change.draws.n_chains * change.draws.n_draws
+    plain = all(map(is_plain, (*change.removed, *change.added)))
+    limit = psis.k_limit(size) if plain else min(psis.k_limit(size), STRICT_K)
+    if k > limit:
+        return f"A few draws carry too much of the weight: Pareto k is above {limit:.2g}."
+    return _too_few(effective) if effective < min(FEWEST_EFFECTIVE, size / 4) else None
+
+
+def _too_few(effective: float) -> str:
+    return f"The new prior leaves only {effective:,.0f} effective draws, too few to estimate from."
