@@ -92,6 +92,15 @@ def _blocks(count: int, draws: Draws) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, count, step))
 
 
+def summed(rows: Ints, draws: Draws, term: Callable[[Floats], Floats] = np.asarray) -> Floats:
+    """The total of some rows, or of a function of them, in each pooled draw."""
+    total = np.zeros(draws.n_chains * draws.n_draws)
+    with np.errstate(all="ignore"):
+        for block in _blocks(rows.size, draws):
+            total += term(pooled(draws, rows.ravel()[block])).sum(axis=0)
+    return total
+
+
 def bounds_of(part: Prior | Declaration, draws: Draws) -> tuple[Floats, Floats]:
     """The limits that one statement or declaration sets, each broadcasting against `(element, draw)`."""
     if isinstance(part, Declaration):
