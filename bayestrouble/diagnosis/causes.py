@@ -27,14 +27,24 @@ def diagnose(assessment: Assessment) -> Diagnosis:
     with np.errstate(all="ignore"):  # A measure that is undefined is NaN, and passes no limit.
         survey = Survey.of(draws, assessment.columns())
         if check.passed:
-            return Diagnosis((), (*filter(None, [ridge.note(survey)]), *notes))
-        causes = _causes(survey, check, f"{draws.run.program or ''}\n{assessment.priors or ''}") if len(survey) else []
-        values = check["values"]
-        if values.status is Status.FAILED:
-            causes.append(
-                residual.undefined(draws, values.parameters) if values.parameters else residual.never_moved(draws)
-            )
+            return Diagnosis((), (*_remarks(survey, check), *notes))
+        causes = []
+        failed = {item.key for item in check.items if item.status is Status.FAILED}
+        if len(survey) and failed != {"values"}:
+            causes += _causes(survey, check, f"{draws.run.program or ''}\n{assessment.priors or ''}")
+        if "values" in failed:
+            undefined = check["values"].parameters
+            causes.append(residual.undefined(draws, undefined) if undefined else residual.never_moved(draws))
         return Diagnosis(tuple(causes or [residual.unclear(survey, check)]), notes)
+
+
+def _remarks(survey: Survey, check: Check) -> list[str]:
+    """What is worth knowing about a fit that passed."""
+    remarks = list(filter(None, [ridge.note(survey)]))
+    if check.treedepth_hits:
+        steps = " ".join(remedy.advice for remedy in residual.for_tree_depth(survey.draws))
+        remarks.append(f"Some paths hit the tree depth limit, which wastes time but biases nothing. {steps}")
+    return remarks
 
 
 def _causes(survey: Survey, check: Check, text: str) -> list[Cause]:

@@ -16,7 +16,7 @@ from bayestrouble.diagnosis import thresholds
 from bayestrouble.draws import ENERGY, LP, Draws, Role
 from bayestrouble.stats import traces
 from bayestrouble.stats.blocks import in_blocks
-from bayestrouble.stats.ranks import normal_scores, pooled, quantile, scores_and_order
+from bayestrouble.stats.ranks import normal_scores, pooled, quantile
 from bayestrouble.stats.summary import COLUMNS, EXTREMES, summarise
 
 FEWEST_DRAWS = 20  # In a chain, for any pattern to show.
@@ -45,12 +45,17 @@ class Survey:
         self.failing: Bools = self.excess > 1
         self.divergent = np.zeros(draws.shape, bool) if draws.divergent is None else draws.divergent
         self.n_divergent = int(self.divergent.sum())
+        self._quantiles: dict[float, Floats] = {}
 
     @classmethod
     def of(cls, draws: Draws, columns: Mapping[str, Floats]) -> Survey:
         usable = np.isfinite(columns["min"]) & np.isfinite(columns["max"]) & (columns["min"] < columns["max"])
         own = draws.rows_with(Role.PARAMETER)
         rows = own[usable[own]] if usable[own].any() else np.flatnonzero(usable)
+        past = usable & (_excess(columns, draws.n_chains) > 1)
+        if not past[rows].any():  # What a user derives afterwards is looked at only if it alone fails.
+            derived = draws.rows_with(Role.DERIVED)
+            rows = np.union1d(rows, derived[past[derived]])
         excess = _excess({name: column[rows] for name, column in columns.items()}, draws.n_chains)
         rows = rows[np.argsort(-excess, kind="stable")]
         if len(rows) > PANEL:
@@ -69,20 +74,18 @@ class Survey:
         return len(self.rows)
 
     @cached_property
-    def _ranked(self) -> tuple[Floats, Floats]:
-        return scores_and_order(self.values)
-
-    @property
     def scores(self) -> Floats:
         """Normal scores, `(row, chain, draw)`."""
-        return self._ranked[0]
+        return in_blocks(normal_scores, self.values)
 
-    @property
+    @cached_property
     def ordered(self) -> Floats:
-        return self._ranked[1]
+        return np.sort(pooled(self.values))
 
     def quantile(self, prob: float) -> Floats:
-        return quantile(self.ordered, prob)
+        if prob not in self._quantiles:
+            self._quantiles[prob] = quantile(self.ordered, prob)
+        return self._quantiles[prob]
 
     @cached_property
     def steps(self) -> Ints:
@@ -91,11 +94,12 @@ class Survey:
         picked = np.linspace(0, count - 1, min(count, SAMPLED_STEPS)).astype(np.intp)
         return picked + picked // (self.n_draws - 1)
 
-    def at_steps(self, series: Floats) -> Floats:
+    def at_steps(self, series: Floats, every: int = 1) -> Floats:
         """`(..., chain, draw)` as `(2, ..., step)`: the values before each of `steps`, and after it."""
-        pairs = np.empty((2, *series.shape[:-2], len(self.steps)))
+        steps = self.steps[::every]
+        pairs = np.empty((2, *series.shape[:-2], len(steps)))
         for later, side in enumerate(pairs):
-            pooled(series).take(self.steps + later, axis=-1, out=side, mode="clip")
+            pooled(series).take(steps + later, axis=-1, out=side, mode="clip")
         return pairs
 
     @cached_property
@@ -145,8 +149,10 @@ class Survey:
 
     def correlation(self, series: Floats) -> Floats:
         """Of each row's scores with one `(chain, draw)` series."""
-        flat, centred = pooled(self.scores), series.ravel() - series.mean()
-        return np.einsum("ij,j->i", flat, centred) / np.sqrt(np.einsum("ij,ij->i", flat, flat) * (centred**2).sum())
+        scores, picked = self.stepped[0], series.ravel()[self.steps]
+        centred = picked - picked.mean()
+        spreads = np.einsum("ij,ij->i", scores, scores) * (centred**2).sum()
+        return np.einsum("ij,j->i", scores, centred) / np.sqrt(spreads)
 
     @cached_property
     def divergent_shift(self) -> Floats:
@@ -195,7 +201,7 @@ def _energy(draws: Draws) -> Floats | None:
 def _screened(draws: Draws, rows: Ints) -> Ints:
     """Which of many rows, given worst first, make the panel.
 
-    They are the worst mixed, those most tied to the divergences, the energy and the worst row, and a spread of the rest.
+    The worst mixed; those most tied to the divergences, the energy and the worst row; and a spread of the rest.
     """
     total = draws.n_chains * draws.n_draws
     used = np.linspace(0, total - 1, min(total, SCREENED_DRAWS)).astype(np.intp)

@@ -9,6 +9,7 @@ from bayestrouble.arrays import Floats
 
 MOST_MEMBERS = 8
 ROUNDING_MARGIN = 2
+LEAST_GAIN = 0.01  # The share of the remaining variance that a new member must explain.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ def resolution(ordered: Floats) -> Floats:
 def relations(correlation: Floats, target: int, rounding: Floats) -> Iterator[Relation]:
     """Ever tighter relations of `target` with others, each with one more member.
 
-    One that holds to within the members' `rounding`, given in sds, is a definition and not a finding. It is passed over.
+    One that holds to within the members' `rounding`, given in sds, is a definition, and is passed over.
     """
     left = correlation.copy()  # The covariance of what the members so far leave unexplained.
     recipes = np.eye(len(left))  # Each of those remainders, as weights on the series.
@@ -47,6 +48,8 @@ def relations(correlation: Floats, target: int, rounding: Floats) -> Iterator[Re
             return
         # Copies of one quantity tie but for rounding, and then the first is taken.
         best = int(np.argmax(allowed & (widths <= widths[allowed].min() * (1 + 1e-4))))
+        if widths[best] ** 2 > (1 - LEAST_GAIN) * left[target, target]:
+            return
         members.append(best)
         yield Relation(tuple(members), weights[best, members], float(widths[best]))
         on_best = left[best] / left[best, best]

@@ -18,6 +18,7 @@ from bayestrouble.diagnosis.signs.sign import (
 from bayestrouble.diagnosis.survey import Survey, descending
 from bayestrouble.scales import Scale, scales_for
 from bayestrouble.selection import Focus
+from bayestrouble.stats.products import products
 
 ABRUPT = 0.45  # The span of the outer 2% of draws over that of the next 23%. A normal gives about 1, a uniform 0.09.
 MANY_DIVERGENT = 0.05
@@ -112,13 +113,13 @@ def _cliff(survey: Survey, open_rows: Bools) -> Sign | None:
     name = stan_name(label)
     remedies = (
         Remedy(
-            f"Declare the {side} bound of {label}, so that the sampler never steps past it. Take it from the model: the "
-            "end of a uniform prior, a value that must stay positive, or the most extreme observation.",
+            f"Declare the {side} bound of {label}, so that the sampler never steps past it. Take it from the model: "
+            "the end of a uniform prior, a value that must stay positive, or the most extreme observation.",
             f"{declaration(survey, label, f'{side}=bound')};  // The bound is near {edge}. Keep any other one.",
         ),
         Remedy(
-            "If a uniform prior makes the edge and the data press on it, widen it, or use a prior on the natural domain "
-            "that fades out, such as a scaled Beta.",
+            "If a uniform prior makes the edge and the data press on it, widen it, or use a prior on the natural "
+            "domain that fades out, such as a scaled Beta.",
             f"({name} - low) / (high - low) ~ beta(2, 2);  // With <lower=low, upper=high>.",
         ),
     )
@@ -137,22 +138,22 @@ def _falls(survey: Survey) -> Floats:
     falls = []
     for outward in (-scores, scores):
         outer, inner = outward > 2.05, (outward > 0.84) & (outward <= 2.05)
-        falls.append(inner @ lp / inner.sum(axis=1) - outer @ lp / outer.sum(axis=1))
+        falls.append((inner * lp).sum(axis=1) / inner.sum(axis=1) - (outer * lp).sum(axis=1) / outer.sum(axis=1))
     return np.nan_to_num(falls)
 
 
 def _joint_cliff(survey: Survey) -> Sign:
     """Many divergences among chains that agree, with no edge in any one parameter: the edge is in a combination."""
     scores = survey.stepped[0] * survey.continuous[:, None]
-    lopsided = np.abs(scores**2 @ scores.T) / scores.shape[1]
+    lopsided = np.abs(products(scores**2, scores)) / scores.shape[1]
     both_ways = np.minimum(lopsided, lopsided.T)  # A scale makes a pair lopsided one way only.
     np.fill_diagonal(both_ways, 0)
     blame = both_ways.max(axis=1) + np.abs(survey.divergent_shift) / 4
     rows = list(descending(blame, blame >= blame.max() / 2)[:4])
     names = survey.named(rows)
     evidence = (
-        f"{_diverged(survey).strip()} So many, with no funnel, point to an edge where the density drops to zero. No one "
-        f"parameter stops dead, so it is likely in a combination; the draws are most lopsided in {joined(names)}."
+        f"{_diverged(survey).strip()} So many, with no funnel, point to an edge where the density drops to zero. No "
+        f"one parameter stops dead, so it is likely in a combination; the draws are most lopsided in {joined(names)}."
     )
     remedies = (
         Remedy(
@@ -160,8 +161,8 @@ def _joint_cliff(survey: Survey) -> Sign:
             "step in the density, or a rate or scale that can turn negative."
         ),
         Remedy(
-            "Build the constraint into the declarations, where one bound may depend on another parameter, or use a link "
-            "such as exp or inv_logit that keeps the combination valid.",
+            "Build the constraint into the declarations, where one bound may depend on another parameter, or use a "
+            "link such as exp or inv_logit that keeps the combination valid.",
             f"{declaration(survey, names[0], f'upper=limit - {stan_name(names[-1])}')};  // For a limit on a sum."
             if stan_name(names[0]) != stan_name(names[-1])
             else "",

@@ -4,12 +4,23 @@ import numpy as np
 
 from bayestrouble.arrays import Bools, Floats
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
-from bayestrouble.diagnosis.signs.sign import Sign, chains_named, joined, marked, mixing, number, sampled, shown
+from bayestrouble.diagnosis.signs.sign import (
+    Sign,
+    brushed,
+    chains_named,
+    joined,
+    marked,
+    mixing,
+    number,
+    sampled,
+    shown,
+)
 from bayestrouble.diagnosis.survey import Survey, descending
 from bayestrouble.draws import LP, STEP_SIZE
 from bayestrouble.scales import Scale
-from bayestrouble.selection import ITERATION, Bounds, Focus, Interval, Selection
+from bayestrouble.selection import ITERATION, Focus, Interval, Selection
 from bayestrouble.stats.convergence import ess_bulk, rhat
+from bayestrouble.stats.products import covariance
 from bayestrouble.stats.traces import directedness, head_start, standardised, trend
 
 EXAMINED = 12
@@ -55,7 +66,7 @@ def unfinished_warmup(survey: Survey) -> Sign | None:
         # A smaller climb counts when every chain makes it, and the more chains the smaller.
         climbs = lp[:, -tenth:].mean(axis=1) - lp[:, :tenth].mean(axis=1)
         chains |= (climbs > np.maximum(2, late.std(axis=1) * max(7 / survey.n_chains, 1))).all()
-    return _warmup(survey, chains, lp) if chains.any() else None
+    return _warmup(survey, np.asarray(chains), lp) if chains.any() else None
 
 
 def still_moving(survey: Survey) -> Sign | None:
@@ -79,7 +90,7 @@ def still_moving(survey: Survey) -> Sign | None:
 
 
 def _on_a_slope(survey: Survey, row: int) -> bool:
-    """Whether the log density rises with a slow parameter to the very end of its draws, so that its peak lies beyond."""
+    """Whether the log density rises with a slow parameter to the end of its draws, so that its peak lies beyond."""
     assert survey.lp is not None
     usable = survey.n_draws - survey.n_draws % BLOCKS
     place, height = (
@@ -129,9 +140,10 @@ def _warmup(survey: Survey, chains: Bools, lp: Floats | None, sloping: int | Non
         else ", and the journey is not over when the run ends."
     )
     if sloping is not None:
+        low, high = survey.ordered[row, [0, -1]]
         evidence = (
-            f"{names[0]} creeps between {number(survey.ordered[row, 0], step)} and {number(survey.ordered[row, -1], step)} "
-            f"({mixing(survey, row)}), and the log density keeps rising to the end of that range. Its peak lies beyond "
+            f"{names[0]} creeps between {number(low, step)} and {number(high, step)} "
+            f"({mixing(survey, row)}), and the log density keeps rising to the end of its range. Its peak lies beyond "
             "anywhere that the chains have been, so they have not reached the posterior yet."
         )
     needed = max(1000, int(np.ceil(((survey.draws.run.n_warmup or 0) + arrival) * (2 if arrived else 4) / 500)) * 500)
@@ -141,7 +153,7 @@ def _warmup(survey: Survey, chains: Bools, lp: Floats | None, sloping: int | Non
         Remedy(f"If the chains never settle, check that {names[0]} has a proper prior."),
     )
     first = survey.draws.first_draw
-    early = Selection({"early": Bounds((Interval(ITERATION, first + 1, first + max(arrival, 1)),))})
+    early = brushed(Interval(ITERATION, first + 1, first + max(arrival, 1)))
     focus = Focus(shown(survey, names[:2], 3), {}, early, by_chain=True)
     title = f"Warm-up ended before {joined(names, 2)} had settled"
     return Sign(Cause(Kind.DRIFT, title, names, evidence, remedies, focus), np.ones(len(survey), bool), True)
@@ -169,6 +181,8 @@ def runaway(survey: Survey, open_rows: Bools) -> Sign | None:
     paces = np.abs(np.diff(standardised(survey.values[rows]))).mean(axis=2)
     unevenness = paces.max(axis=1) / paces.min(axis=1)
     alone = survey.mobility.max() > max(0.3, 10 * survey.mobility[rows[0]])  # The sampler copes with the others.
+    if not (alone or (unevenness > 2).any()):
+        return None
     lp = survey.lp
     if lp is None:
         flat = np.full(len(rows), LP in survey.draws.sampler)  # Recorded, and the same in every draw.
@@ -194,9 +208,8 @@ def runaway(survey: Survey, open_rows: Bools) -> Sign | None:
 
 def _variance_explained(lp: Floats, scores: Floats) -> float:
     """By a parabola in the scores."""
-    terms = np.array([lp.ravel(), scores.ravel(), scores.ravel() ** 2])
-    covariance = np.cov(terms)
-    return float(covariance[0, 1:] @ np.linalg.pinv(covariance[1:, 1:]) @ covariance[0, 1:])
+    matrix = covariance(np.array([lp.ravel(), scores.ravel(), scores.ravel() ** 2]))
+    return float(matrix[0, 1:] @ np.linalg.pinv(matrix[1:, 1:]) @ matrix[0, 1:])
 
 
 def _improper(survey: Survey, rows: list[int], clue: str) -> Cause:

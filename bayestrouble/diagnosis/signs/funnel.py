@@ -9,6 +9,8 @@ from bayestrouble.arrays import Bools, Floats, Ints
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import (
     Sign,
+    between,
+    brushed,
     declaration,
     divergent_draws,
     joined,
@@ -22,7 +24,8 @@ from bayestrouble.diagnosis.signs.sign import (
 from bayestrouble.diagnosis.survey import Survey, descending, variable_of
 from bayestrouble.draws import ENERGY
 from bayestrouble.scales import Scale
-from bayestrouble.selection import Bounds, Focus, Interval, Selection
+from bayestrouble.selection import Focus
+from bayestrouble.stats.products import correlation, covariance, products
 
 END = 0.15  # The share of draws that counts as a scale's neck, or its mouth.
 END_SCORE = 1.036
@@ -53,8 +56,8 @@ def sign(survey: Survey, funnels: list[Funnel], text: str) -> Sign:
     best = funnels[0]
     scales = [funnel.scale for funnel in funnels if funnel.scale not in best.members or funnel is best]
     row, label = best.scale, survey.labels[best.scale]
-    members = [survey.labels[member] for member in best.members]
     effects = _effects(survey, best)
+    members = [survey.labels[member] for member in dict.fromkeys([*effects, *best.members])]
 
     edge = float(survey.quantile(END if best.neck < 0 else 1 - END)[row])
     evidence = (
@@ -73,12 +76,9 @@ def sign(survey: Survey, funnels: list[Funnel], text: str) -> Sign:
         evidence += f" It mixes slowly ({mixing(survey, row)})."
 
     positive = survey.ordered[row, 0] > 0
-    selection = divergent_draws(survey)
-    if not selection:
-        low, high = (survey.ordered[row, 0], edge) if best.neck < 0 else (edge, survey.ordered[row, -1])
-        scale = Scale.LOG if positive else Scale.LINEAR
-        low, high = scale.apply(np.array([low, high]))
-        selection = Selection({"neck": Bounds((Interval(label, float(low), float(high), scale),))})
+    end = survey.ordered[row, 0 if best.neck < 0 else -1]
+    neck = between(label, min(end, edge), max(end, edge), Scale.LOG if positive else Scale.LINEAR)
+    selection = divergent_draws(survey) or brushed(neck)
     labels = shown(survey, [label, *(survey.labels[effect] for effect in effects[:2])])
     focus = Focus(labels, {label: Scale.LOG} if positive else {}, selection)
     names = tuple(dict.fromkeys([*survey.named(scales)[:4], *(survey.labels[effect] for effect in effects[:4])]))
@@ -95,17 +95,17 @@ def _squeezes(survey: Survey) -> Floats:
     """
     before, moves = survey.stepped[0], survey.moves
     moved = (moves != 0).mean(axis=0) > 0.25
-    before, moves = before[:, moved].astype(np.float32), np.abs(moves[:, moved].astype(np.float32))
+    before, moves = (part.astype(np.float32).compress(moved, axis=1) for part in (before, np.abs(moves)))
     sizes, spreads = [], []
     for end in (before < -END_SCORE, before > END_SCORE):
         count = end.sum(axis=1, keepdims=True)
         weights = end / np.where(count >= FEWEST_AT_END, count, np.nan).astype(np.float32)
-        sizes.append(weights @ moves.T)
-        spreads.append(np.sqrt(weights @ (before**2).T - (weights @ before.T) ** 2))
+        sizes.append(products(weights, moves))
+        spreads.append(np.sqrt(products(weights, before**2) - products(weights, before) ** 2))
     by_moves, by_spread = np.log(sizes[1] / sizes[0]), np.log(spreads[1] / spreads[0])
     quick = (survey.mobility > 0.15)[:, None]
     squeezes = np.where(quick & (np.abs(by_spread) > np.abs(by_moves)), by_spread, by_moves)
-    alike = np.abs(before @ before.T) > 0.9 * np.outer(*[np.sqrt((before**2).sum(axis=1))] * 2)
+    alike = np.abs(products(before, before)) > 0.9 * np.outer(*[np.sqrt((before**2).sum(axis=1))] * 2)
     usable = np.outer(survey.continuous, survey.continuous) & ~alike & np.isfinite(squeezes)
     return np.where(usable, squeezes, 0).astype(float)
 
@@ -117,7 +117,7 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
     members = descending(-neck * squeezes, large & (neck * squeezes < 0))
     shift = neck * survey.divergent_shift[row]
     episodes = np.count_nonzero(survey.divergent[:, 1:] & ~survey.divergent[:, :-1])
-    diverges = shift > 0.15 and shift * np.sqrt(max(episodes, 1)) > (1.5 if shift > 0.3 else 2)
+    diverges = shift > 0.15 and shift * np.sqrt(max(int(episodes), 1)) > (1.5 if shift > 0.3 else 2)
     if survey.with_energy is None:
         tied = 0.0
         slowest = survey.excess[row] >= max(survey.excess[0] / 3, 1)
@@ -149,7 +149,7 @@ def _narrowing(survey: Survey, row: int, neck: int, members: Ints) -> Floats:
     Moves also shrink beside a cliff, where paths end early. Only in a funnel does the posterior itself narrow.
     """
     scores = survey.stepped[0]
-    inner, outer = (np.cov(scores[:, side * scores[row] > END_SCORE]) for side in (neck, -neck))
+    inner, outer = (covariance(scores.compress(side * scores[row] > END_SCORE, axis=1)) for side in (neck, -neck))
     left_inner, left_outer = (np.diag(c)[members, None] - c[members] ** 2 / np.diag(c) for c in (inner, outer))
     partners = left_outer > 0.01 * np.diag(outer)[members, None]  # Not the member itself, or a transform of it.
     about_partner = np.nan_to_num(np.where(partners, left_outer / left_inner, 0)).max(axis=1)
@@ -166,9 +166,9 @@ def _effects(survey: Survey, funnel: Funnel) -> list[int]:
 
 def _location(survey: Survey, funnel: Funnel, effects: list[int]) -> str:
     """The scalar that the effects collapse onto in the neck, or "" if there is none."""
-    neck = funnel.neck * survey.scores[funnel.scale] > END_SCORE
-    scores = survey.scores[:, neck]
-    closeness = np.nan_to_num(np.corrcoef(scores)[effects[:4]].mean(axis=0))
+    scores = survey.stepped[0]
+    scores = scores.compress(funnel.neck * scores[funnel.scale] > END_SCORE, axis=1)
+    closeness = np.nan_to_num(correlation(scores)[effects[:4]].mean(axis=0))
     scalars = np.array([label == variable_of(label) for label in survey.labels])
     rows = descending(closeness, scalars & (closeness > 0.4) & ~marked(survey, [funnel.scale, *effects]))
     return stan_name(survey.labels[rows[0]]) if rows.size else ""
@@ -198,8 +198,8 @@ def _remedies(survey: Survey, funnel: Funnel, effects: list[int], text: str) -> 
     if bounded:
         link, inverse = ("logit", "inv_logit") if high <= 1 else ("log", "exp")
         formula = f"{inverse}({location or name + '_mean'} + {scale} {times} {name}_raw)"
-        comment = f"  // The mean and {scale} are now on the {link} scale."
-        advice += f" As {name} is bounded, do so on the {link} scale, and set the hyperpriors for that scale."
+        comment = ""
+        advice += f" As {name} is bounded, do so on the {link} scale, and restate the hyperpriors for it."
     sketch = (
         f"parameters {{ {declaration(survey, effect, suffix='_raw')}; }}\n"
         f"transformed parameters {{\n  {declaration(survey, effect)} = {formula};{comment}\n}}\n"
@@ -217,8 +217,8 @@ def _remedies(survey: Survey, funnel: Funnel, effects: list[int], text: str) -> 
         remedies.append(Remedy(advice, natural))
     remedies.append(
         Remedy(
-            f"If the prior on {label} is vague, give it a weakly informative one, best stated on the standard deviation. "
-            "Do not push a standard deviation away from 0: that hides the neck by ruling out that the groups are alike."
+            f"If the prior on {label} is vague, give it a weakly informative one, best stated on the standard "
+            "deviation. Do not push that away from 0: it hides the neck by ruling out that the groups are alike."
         )
     )
     return tuple(remedies)

@@ -34,7 +34,7 @@ MOST_CROSSINGS = 0.1  # Of the steps. A sampler that hops more often than this h
 def is_bimodal(split: Split, ordered: Floats) -> bool:
     n_draws, share = split.upper.shape[1], split.upper.mean()
     larger = np.split(ordered, [np.count_nonzero(~split.upper)])[int(share > 0.5)]
-    return (
+    return bool(
         split.separation > SEPARATED
         and split.valley < VALLEY
         and split.mobility > min(SETTLED / n_draws, 0.4)
@@ -75,7 +75,7 @@ def separate(survey: Survey, open_rows: Bools, lasting: bool = False) -> Sign | 
 
 def disagreeing(survey: Survey, open_rows: Bools) -> Sign | None:
     """Modes that overlap or are skewed, or an indicator that each chain holds at its own value."""
-    suspects = np.flatnonzero(open_rows & (survey.rhat > 1.05))[:2]
+    suspects = np.flatnonzero(open_rows & (survey.rhat > 1.05) & ~(survey.mobility < 0.02 * survey.continuous))[:2]
     rows = [int(row) for row in suspects if disagree(survey.values[row])]
     if not rows:
         return None
@@ -103,7 +103,7 @@ def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:
         evidence += f"The chains cross only {crossings:,} time{'s' * (crossings > 1)} in all, "
     else:
         below, above = (chains_named(survey, np.flatnonzero(in_upper[:, 0] == side)) for side in (False, True))
-        evidence += f"The lower holds {below} and the upper {above}. No chain crosses, "
+        evidence += f"The lower mode holds {below} and the upper {above}. No chain crosses, "
     evidence += f"so the modes' weights are unknown ({mixing(survey, row)}), though each is explored well. "
     if flipped:
         flips = survey.named([row, *np.flatnonzero(mirrored)])
@@ -118,7 +118,7 @@ def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:
     else:
         title = f"Separate modes in {joined(names, 2)}"
         evidence += _heights(survey, in_upper)
-        remedies = _for_modes(names[0])
+        remedies = _for_modes(joined(names, 2))
     pair = [survey.labels[at] for at in swapped[0]] if swapped and not flipped else []
     focus = Focus(shown(survey, [*pair, *names][:3]), {}, Selection(), by_chain=True)
     explains = moved | marked(survey, rows) | (np.abs(survey.correlation(in_upper.astype(float))) > 0.2)
@@ -152,10 +152,10 @@ def _for_sign(survey: Survey, label: str) -> tuple[Remedy, ...]:
     name = stan_name(label)
     sketch = f"{declaration(survey, label, 'lower=0')};"
     if variable_of(label) != label:
-        sketch = f"// In generated quantities, for {name} and all that flips with it:\n"
+        sketch = f"// In generated quantities, for {name} and all that flips with it. Report and check these.\n"
         sketch += f"{declaration(survey, label, suffix='_signed')} = ({label} < 0 ? -1 : 1) * {name};"
     return (
-        Remedy(f"Fix the sign by keeping {label}, which is far from 0 in both modes, positive.", sketch),
+        Remedy(f"Choose the sign that makes {label} positive: it is far from 0 in both modes.", sketch),
         Remedy("Or report only what the sign does not change, such as products and predictions, and check those."),
     )
 
@@ -171,7 +171,7 @@ def _for_labels(survey: Survey, first: str, second: str) -> tuple[Remedy, ...]:
     else:
         sketch = ""
     return (
-        Remedy(f"Order the components, so that {first} is always below {second}.", sketch),
+        Remedy(f"Order the components so that {first} is always below {second}.", sketch),
         Remedy("If the components mean different things, give each a prior of its own that says so."),
         Remedy("Or report only what the labels do not change, such as predictions, and check those."),
     )

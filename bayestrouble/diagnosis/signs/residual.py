@@ -4,6 +4,7 @@ import numpy as np
 
 from bayestrouble.arrays import Bools
 from bayestrouble.diagnosis import thresholds
+from bayestrouble.diagnosis.checks import rhat_text
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import divergent_draws, joined, mixing, number, shown
 from bayestrouble.diagnosis.survey import Survey, descending
@@ -19,26 +20,23 @@ def autocorrelation(survey: Survey, rows: Bools) -> Cause:
     names, row, draws = survey.named(slow), slow[0], survey.draws
     shortfall = thresholds.ESS_PER_CHAIN * survey.n_chains / survey.ess[slow].min()
     # R-hat's excess over 1 falls in proportion to the run's length, but far above 1 it is too noisy to go by.
-    for_rhat = min((np.nanmax(survey.rhat[slow]) - 1) / (thresholds.RHAT - 1), 3 * max(shortfall, 1))
+    for_rhat = min((np.nan_to_num(survey.rhat[slow], nan=1).max() - 1) / (thresholds.RHAT - 1), 3 * max(shortfall, 1))
     needed = _rounded_up(survey.n_draws * MARGIN * max(shortfall, for_rhat, 1))
     rough = survey.ess[row] < 10 * survey.n_chains
     total = survey.n_chains * survey.n_draws
     evidence = (
-        f"The {total:,} draws of {names[0]} are worth about {survey.ess[row]:,.0f} independent ones (R-hat "
-        f"{survey.rhat[row]:.3f}, lag-1 autocorrelation {1 - survey.mobility[row]:.2f}), and nothing in the posterior's "
-        f"shape accounts for it. {'At least' if rough else 'About'} {needed:,} draws a chain would do, "
-        f"{number(round(needed / survey.n_draws, 1))} times as many."
+        f"The {total:,} draws of {names[0]} are worth about {survey.ess[row]:,.0f} independent ones, with a lag-1 "
+        f"autocorrelation of {1 - survey.mobility[row]:.2f}, and nothing in the posterior's shape accounts for it. "
+        f"{'At least' if rough else 'About'} {needed:,} draws a chain would do, "
+        f"{number(round(needed / survey.n_draws, 1))} times the present length."
     )
+    if survey.excess[row] > shortfall and np.isfinite(survey.rhat[row]) and not rough:
+        evidence = f"R-hat is {rhat_text(survey.rhat[row])} for {names[0]}. {evidence}"
     remedies = [Remedy(f"Run {needed:,} draws a chain, and keep them all.")]
     hits, acceptance = draws.treedepth_hit, draws.sampler.get(ACCEPTANCE)
     if hits is not None and hits.mean() > 0.05:
         evidence += f" {hits.mean():.0%} of paths were cut short by the tree depth limit."
-        limit = draws.run.max_treedepth
-        higher = f", from {limit} to {max(limit + 2, 10)}" if limit else ""
-        remedies[:0] = [
-            Remedy("Run a longer warm-up, with adaptation on, so that the step size and metric suit the posterior."),
-            Remedy(f"If paths still hit the limit, raise max_treedepth{higher}."),
-        ]
+        remedies[:0] = for_tree_depth(draws)
     elif acceptance is not None and STEP_SIZE in draws.sampler and acceptance.mean() > 0.98 and rough:
         evidence += f" The mean acceptance is {acceptance.mean():.3f}, so the steps are smaller than they need be."
         remedies.insert(0, Remedy("Let warm-up adapt the step size, and let NUTS choose the length of each path."))
@@ -50,6 +48,15 @@ def autocorrelation(survey: Survey, rows: Bools) -> Cause:
     title = f"Slow mixing in {joined(names, 2)}" if survey.mobility[row] < 0.5 else "Too few draws"
     focus = Focus(shown(survey, names[:3]), {}, Selection(), by_chain=True)
     return Cause(Kind.AUTOCORRELATION, title, names, evidence, tuple(remedies), focus)
+
+
+def for_tree_depth(draws: Draws) -> tuple[Remedy, Remedy]:
+    limit = draws.run.max_treedepth
+    higher = f" from {limit} to {max(limit + 2, 10)}" if limit else ""
+    return (
+        Remedy("Run a longer warm-up, with adaptation on, so that the step size and metric suit the posterior."),
+        Remedy(f"If paths still hit the limit, raise max_treedepth{higher}."),
+    )
 
 
 def too_short(draws: Draws, labels: tuple[str, ...]) -> Cause:
@@ -82,7 +89,8 @@ def unclear(survey: Survey, check: Check) -> Cause:
     failed = [f"{item.title} ({item.figure})" for item in check.items if item.status is Status.FAILED]
     evidence = f"The fit fails on {joined(failed, 7)}, but its draws fit none of the known patterns."
     remedies = []
-    if survey.n_divergent:
+    rows = np.arange(0)
+    if survey.n_divergent and len(survey):
         blame = np.abs(survey.divergent_shift)
         rows = descending(blame, blame >= blame.max() / 2)
         side = "high" if survey.divergent_shift[rows[0]] > 0 else "low"
@@ -90,20 +98,20 @@ def unclear(survey: Survey, check: Check) -> Cause:
         if survey.divergent.mean() < 0.01:
             remedies.append(
                 Remedy(
-                    "A few divergences with no funnel behind them often yield to smaller steps: refit with "
-                    "adapt_delta=0.95. If they persist, the model is at fault."
+                    "Refit with adapt_delta=0.95: a few divergences with no funnel behind them often yield to smaller "
+                    "steps. If they persist, the model is at fault."
                 )
             )
-    elif survey.with_energy is not None and not survey.failing.any():
+    elif len(survey) and survey.with_energy is not None and not survey.failing.any():
         blame = np.abs(survey.with_energy)
         rows = descending(blame, blame >= blame.max() / 2)
         evidence += (
             f" {survey.labels[rows[0]]} follows the energy most (rank correlation {survey.with_energy[rows[0]]:.2f})."
         )
-    else:
+    elif len(survey):
         rows = np.arange(min(len(survey), 3))
         evidence += f" The worst mixed is {survey.labels[0]} ({mixing(survey, 0)})."
-    names = survey.named(rows[:4])
+    names = survey.named(rows[:4]) or check["values"].parameters[:4]
     remedies += [
         Remedy(f"Plot {joined(names)} in pairs, and simulate from the priors to see whether they allow absurd values."),
         Remedy("Simplify the model until it passes, then put its parts back one at a time."),

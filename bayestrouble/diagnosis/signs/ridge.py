@@ -19,14 +19,14 @@ from bayestrouble.diagnosis.signs.sign import (
 from bayestrouble.diagnosis.survey import Survey, descending, variable_of
 from bayestrouble.scales import Scale
 from bayestrouble.selection import Focus, Selection
-from bayestrouble.stats.ranks import pooled
+from bayestrouble.stats.ranks import normal_scores, pooled
 
 EXAMINED = 3
 MILD_INVERSION = 0.55  # The width at which a ridge still counts, if it has an inverted funnel's shape.
 
 
 def sign(survey: Survey, open_rows: Bools) -> Sign | None:
-    targets = np.flatnonzero(open_rows & survey.failing & survey.continuous)[:EXAMINED]
+    targets = np.flatnonzero(open_rows & survey.failing & survey.continuous & (survey.mobility < 0.9))[:EXAMINED]
     if not targets.size or len(survey) < 2:
         return None
     search = Search(survey)
@@ -52,7 +52,10 @@ def note(survey: Survey) -> str | None:
     search = Search(survey)
     if len(survey) < 2 or search.leapfrogs is None or search.leapfrogs < LONG_PATHS:
         return None
-    ridge = search.first(descending(-survey.mobility, survey.continuous)[:EXAMINED], VERY_THIN)
+    efficiency = survey.columns["ess_bulk"] / (survey.n_chains * survey.n_draws)
+    if not (efficiency < 0.8).any():
+        return None
+    ridge = search.first(descending(-efficiency, survey.continuous & (efficiency < 0.8))[:EXAMINED], VERY_THIN)
     if ridge is None:
         return None
     names = [survey.labels[row] for row in _in_order(survey, ridge)]
@@ -118,14 +121,12 @@ def _nonidentified(survey: Survey, ridge: Ridge, along: Bools) -> Cause:
     combination, product = _combination(survey, ridge), ridge.space.scale is Scale.LOG
     last, draws = labels[-1], survey.draws
     if combination is None:
-        remedies = [
-            Remedy(f"Find the function of {joined(labels, 6)} that the likelihood uses, and sample that alone.")
-        ]
+        remedies = [Remedy(f"Sample only the function of {joined(labels, 6)} that the likelihood uses.")]
     else:
         remedies = [
             Remedy(
                 f"Sample the combination itself, with a prior of its own; that is, fix {last} at {int(product)}.",
-                f"real{'<lower=0>' * bool(product and combination[1][0] > 0)} combined;  // In place of {combination[0]}.",
+                f"real{'<lower=0>' * bool(product and combination[1][0] > 0)} combined;  // For {combination[0]}.",
             )
         ]
     moving = [variable_of(label) for label in [*labels, *others]]
@@ -133,16 +134,18 @@ def _nonidentified(survey: Survey, ridge: Ridge, along: Bools) -> Cause:
     vectors = [name for name in vectors if survey.variables[name].rows.ndim == 1]
     if vectors and ridge.space.scale is Scale.LINEAR:
         advice = (
-            f"Anchor {vectors[0]}: if it holds an effect for every level, make it sum to zero or fix one level at 0; if "
-            "it holds slopes, remove the predictor that the others determine."
+            f"Anchor {vectors[0]}: if it holds an effect for every level, make it sum to zero or fix one level "
+            "at 0; if it holds slopes, remove the predictor that the others determine."
         )
+        on_panel = sum(variable_of(label) == vectors[0] for label in survey.labels)
         sketch = f"sum_to_zero_vector[{survey.variables[vectors[0]].rows.size}] {stan_name(vectors[0])};"
+        sketch *= moving.count(vectors[0]) == on_panel  # Not if only some of its elements are on the ridge.
         remedies.insert(0, Remedy(advice, sketch))
     remedies.append(
         Remedy(
             f"If you need each of them, give {last} an informative prior from outside knowledge, or collect data that "
-            "tell them apart. If a predictor is far from 0, centre it.",
-            f"{sampled(survey, last)} ~ {'lognormal(0, 0.5)' if product else 'normal(0, 1)'};  // In your own units.",
+            "tell them apart." + " If a predictor is far from 0, centre it." * (ridge.space.scale is Scale.LINEAR),
+            f"{last} ~ {'lognormal(0, 0.5)' if product else 'normal(0, 1)'};  // In your own units.",
         )
     )
     scales = dict.fromkeys([label for label in labels if draws[label].min() > 0] if product else [], Scale.LOG)
@@ -176,7 +179,9 @@ def _inverted_scale(search: Search, slow_row: int, mild: bool) -> int | None:
             continue  # A shift or factor that many parameters share, not a scale that stands alone.
         variances = np.linalg.eigvalsh(linear.correlation[np.ix_(effects, effects)])
         common = signs @ linear.before[effects]
-        straight, curved = np.corrcoef([common, linear.before[scale], survey.stepped[0, scale]])[0, 1:]
+        straight, curved = np.corrcoef([common, linear.before[scale], normal_scores(linear.before[None, scale])[0]])[
+            0, 1:
+        ]
         planar = variances[:-3].sum() < (0.4 if mild else 0.02) * len(effects)
         felt = survey.with_energy is not None and abs(survey.with_energy[scale]) > 0.25
         if planar and straight > 0.6 and (felt if mild else curved > straight):
@@ -189,6 +194,7 @@ def _inverted(survey: Survey, ridge: Ridge, scale: int) -> Cause:
     tied = np.abs(survey.correlation(survey.scores[scale]))
     effects = [survey.labels[row] for row in descending(tied, tied > 0.3) if row != scale]
     name = stan_name(effects[0])
+    sd = stan_name(label) if survey.ordered[scale, 0] > 0 else f"exp({stan_name(label)})"
     evidence = (
         f"As {label} grows, {joined(effects)} shrink in step (rank correlation up to "
         f"{tied[survey.labels.index(effects[0])]:.2f} in size): the data fix their products with it. That is a "
@@ -196,9 +202,10 @@ def _inverted(survey: Survey, ridge: Ridge, scale: int) -> Cause:
     )
     remedies = (
         Remedy(
-            f"Centre the hierarchy: sample the effects themselves in place of {name}.",
-            f"parameters {{ {declaration(survey, effects[0], suffix='_centred')}; }}  // Was location + {stan_name(label)} * {name}.\n"
-            f"model {{ {sampled(survey, effects[0], '_centred')} ~ normal(location, {stan_name(label)}); }}",
+            f"Centre the hierarchy: sample the effects themselves in place of {name}. They were a location plus "
+            f"{name} times {sd}.",
+            f"parameters {{ {declaration(survey, effects[0], suffix='_centred')}; }}\n"
+            f"model {{ {sampled(survey, effects[0], '_centred')} ~ normal(location, {sd}); }}",
         ),
         Remedy("If only some groups have much data, centre those and leave the others non-centred."),
     )

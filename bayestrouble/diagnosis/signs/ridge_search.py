@@ -9,6 +9,7 @@ from bayestrouble.arrays import Floats, Ints
 from bayestrouble.diagnosis.survey import Survey
 from bayestrouble.draws import LEAPFROGS
 from bayestrouble.scales import Scale
+from bayestrouble.stats.products import products
 from bayestrouble.stats.ridges import Relation, relations, resolution
 
 # A ridge's width over its length. Two parameters on a ridge of width 0.12 correlate at 0.993.
@@ -16,6 +17,7 @@ VERY_THIN = 0.06
 THIN = 0.12
 THIN_IF_COSTLY = 0.3  # Where paths are long, and yet the parameters mix badly.
 LONG_PATHS = 12  # Leapfrogs. A posterior with no thin direction needs about 7.
+MOST_STEPS = 1500
 SAME_RANKS = 1e-3
 SIX_DIGITS = 1e-5  # The relative rounding of the coarsest common output.
 
@@ -34,7 +36,7 @@ class Space:
     def width(self, members: list[int]) -> float:
         """The first member's sd given the others."""
         block = self.correlation[np.ix_(members, members)]
-        return float(np.sqrt(max(1 - block[0, 1:] @ np.linalg.pinv(block[1:, 1:]) @ block[0, 1:], 0)))
+        return float(np.sqrt(np.maximum(1 - block[0, 1:] @ np.linalg.pinv(block[1:, 1:]) @ block[0, 1:], 0)))
 
     def is_exact(self, members: list[int]) -> bool:
         """Whether some relation among the members holds to within their rounding."""
@@ -70,12 +72,13 @@ class Search:
 
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
+        self._every = 1 + len(survey.steps) // MOST_STEPS
         counts = survey.draws.sampler.get(LEAPFROGS)
         self.leapfrogs = None if counts is None else float(counts.mean())
 
     @cached_property
     def _values(self) -> Floats:
-        return self.survey.at_steps(self.survey.values)
+        return self.survey.at_steps(self.survey.values, self._every)
 
     @cached_property
     def _grain(self) -> Floats:
@@ -98,16 +101,16 @@ class Search:
 
     @cached_property
     def ranked(self) -> Space:
-        nearly_ranks = np.tanh(0.8 * self.survey.stepped)
+        nearly_ranks = np.tanh(0.8 * self.survey.stepped[..., :: self._every])
         return self._space(Scale.RANK, nearly_ranks, np.full(len(self.survey), SAME_RANKS))
 
     def _space(self, scale: Scale, pairs: Floats, rounding: Floats, unit: Floats | float = 1.0) -> Space:
         pairs -= pairs[0].mean(axis=1, keepdims=True)
-        products = pairs[0] @ pairs[0].T / pairs.shape[-1]
-        sd = np.sqrt(products.diagonal())
+        covariance = products(pairs[0], pairs[0]) / pairs.shape[-1]
+        sd = np.sqrt(covariance.diagonal())
         inverse = np.where((sd > 0) & self.survey.continuous, 1 / sd, 0)
         pairs *= inverse[:, None]
-        correlation = products * np.outer(inverse, inverse)
+        correlation = covariance * np.outer(inverse, inverse)
         return Space(scale, pairs[0], pairs[1], sd * unit, np.maximum(rounding * inverse, 1e-7), correlation)
 
     def first(self, targets: Ints, widest: float = THIN_IF_COSTLY) -> Ridge | None:
@@ -145,7 +148,7 @@ class Search:
         if survey.lp is None:
             return True
         # The log density falls by half the squared offset from a ridge's crest. Over a plateau it does not.
-        rise, farther = np.diff(survey.at_steps(survey.lp), axis=0)[0], next_offset**2 - offset**2
+        rise, farther = np.diff(survey.at_steps(survey.lp, self._every), axis=0)[0], next_offset**2 - offset**2
         return bool((rise @ farther - 3 * np.sqrt(rise**2 @ farther**2)) / (farther @ farther) < -0.03)
 
     def _is_defined(self, space: Space, relation: Relation) -> bool:

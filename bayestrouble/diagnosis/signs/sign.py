@@ -11,7 +11,8 @@ from bayestrouble.diagnosis.findings import Cause
 from bayestrouble.diagnosis.survey import Survey, variable_of
 from bayestrouble.diagnosis.verdict import listed
 from bayestrouble.draws import LP
-from bayestrouble.selection import Divergent, Selection
+from bayestrouble.scales import Scale
+from bayestrouble.selection import Bounds, Divergent, Interval, Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,17 @@ def divergent_draws(survey: Survey) -> Selection:
     return Selection({"divergent": Divergent()} if survey.n_divergent else {})
 
 
+def between(label: str, low: float, high: float, scale: Scale = Scale.LINEAR) -> Interval:
+    """An interval given in the label's own units."""
+    ends = scale.apply(np.array([low, high]))
+    return Interval(label, float(ends[0]), float(ends[1]), scale)
+
+
+def brushed(*intervals: Interval) -> Selection:
+    """Bounds, unlike a mask, mean the same in the whole fit as in the part of it that was examined."""
+    return Selection({"cause": Bounds(intervals)})
+
+
 def chains_named(survey: Survey, chains: Iterable[int]) -> str:
     ids = [str(survey.draws.chain_ids[chain]) for chain in chains]
     return f"chain{'s' * (len(ids) > 1)} {joined(ids, 6)}"
@@ -61,7 +73,8 @@ def number(value: float, spread: float = 0.0) -> str:
 
 
 def mixing(survey: Survey, row: int) -> str:
-    return f"R-hat {survey.rhat[row]:.2f}, ESS {survey.ess[row]:,.0f}"
+    rhat = f"{survey.rhat[row]:.2f}" if np.isfinite(survey.rhat[row]) else "undefined"
+    return f"R-hat {rhat}, ESS {survey.ess[row]:,.0f}"
 
 
 def stan_name(label: str) -> str:

@@ -6,10 +6,10 @@ import numpy as np
 
 from bayestrouble.arrays import Bools, Floats, Ints
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
-from bayestrouble.diagnosis.signs.sign import Sign, chains_named, joined, number, shown
+from bayestrouble.diagnosis.signs.sign import Sign, between, brushed, chains_named, joined, number, shown
 from bayestrouble.diagnosis.survey import Survey, descending
 from bayestrouble.draws import STEP_SIZE
-from bayestrouble.selection import Focus, Mask, Selection
+from bayestrouble.selection import ITERATION, Focus, Interval
 from bayestrouble.stats.traces import longest_runs, standardised
 
 SHORTEST = 20  # Draws. Any sampler that rejects repeats itself a few times.
@@ -100,35 +100,38 @@ def sign(survey: Survey, found: Standstill) -> Sign:
     what = f"repeats one value of {joined(names)}" if partly else "repeats one draw"
     what = "barely moves, by under 2% of the other chains' steps," if found.creeping else what
     evidence = f"{chains_named(survey, [first]).capitalize()} {what} {span(first)}, "
-    evidence += f"at {survey.labels[rows[0]]} = {number(survey.values[rows[0], first, start])}."
+    spot = [f"{name} = {number(survey.draws[name][first, start])}" for name in names[:3]]
+    evidence += f"at {joined(spot)}."
     if len(chains) > 1:
         others = [f"{chains_named(survey, [chain])} {span(chain)}" for chain in chains[1:]]
         evidence += f" The same goes for {joined(others)}."
     if diverged := int(survey.divergent[first, start : start + length].sum()):
-        evidence += f" {diverged:,} of those {length:,} iterations diverged: the step size is too large for that spot."
+        evidence += f" {diverged / length:.0%} of those iterations diverged: the step size is too large for that spot."
     if STEP_SIZE in survey.draws.sampler:
         sizes = survey.draws.sampler[STEP_SIZE][:, -1]
         if sizes[first] < sizes.max() / 10:
             evidence += f" Its step size is {sizes[first]:.2g}, against up to {sizes.max():.2g} in the others."
 
-    whole = length == survey.n_draws
+    whole = bool(length == survey.n_draws)
     title = f"{chains_named(survey, sorted(chains)).capitalize()} {'is' if len(chains) == 1 else 'are'} stuck"
+    title += " for stretches" * (len(chains) > 1 and not whole)
     title += "" if whole or len(chains) > 1 else f" {span(first)}"
-    focus = Focus(shown(survey, names[:3]), {}, Selection({"mask": Mask(frozen)}), by_chain=True)
-    cause = Cause(Kind.STUCK, title, names, evidence, _remedies(survey, names[0], from_start=start == 0), focus)
+    held, begins = survey.values[rows[0], first, start : start + length], survey.draws.first_draw + int(start)
+    margin = (survey.ordered[rows[0], -1] / 2 - survey.ordered[rows[0], 0] / 2) * 1e-6  # Brushes are single precision.
+    spell = Interval(ITERATION, begins + 1, begins + int(length))
+    selection = brushed(spell, between(names[0], held.min() - margin, held.max() + margin))
+    focus = Focus(shown(survey, names[:3]), {}, selection, by_chain=True)
+    cause = Cause(Kind.STUCK, title, names, evidence, _remedies(survey, from_start=start == 0), focus)
     return Sign(cause, np.ones(len(survey), bool), divergences=survey.share_divergent(frozen) > 0.5)
 
 
-def _remedies(survey: Survey, label: str, from_start: bool) -> tuple[Remedy, ...]:
+def _remedies(survey: Survey, from_start: bool) -> tuple[Remedy, ...]:
     tuned = "step size" if STEP_SIZE in survey.draws.sampler else "proposals"
     adapt = Remedy(f"Run a full warm-up with adaptation on, so that the {tuned} can shrink to suit every region.")
-    start = Remedy(
-        f"Start every chain at plausible values, above all of {label}, for instance with a narrower range of random "
-        "initial values (init=0.5 in Stan)."
-    )
+    start = Remedy("Start every chain at plausible values, or narrow the range of random ones (init=0.5 in Stan).")
     model = Remedy(
-        f"If chains still freeze there, the density is too steep at that value of {label}. Put the data and parameters "
-        "on a unit scale, and give it a prior that rules out values that make no sense. Keep the frozen chain in the "
-        "results until then: it found a region that the others may have missed."
+        "If chains still freeze there, the density is too steep at that spot. Put the data and parameters on a unit "
+        "scale, and use priors that rule out values that make no sense. Until then, count the fit as failed: the "
+        "frozen chain may have found a region that the others missed."
     )
     return (adapt, start, model) if from_start else (adapt, model)

@@ -4,10 +4,21 @@ import numpy as np
 
 from bayestrouble.arrays import Bools
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
-from bayestrouble.diagnosis.signs.sign import Sign, declaration, joined, marked, number, sampled, shown, stan_name
+from bayestrouble.diagnosis.signs.sign import (
+    Sign,
+    between,
+    brushed,
+    declaration,
+    joined,
+    marked,
+    number,
+    sampled,
+    shown,
+    stan_name,
+)
 from bayestrouble.diagnosis.survey import Survey, descending
 from bayestrouble.scales import Scale
-from bayestrouble.selection import Focus, Mask, Selection
+from bayestrouble.selection import Focus
 from bayestrouble.stats.traces import tail_reach
 
 HEAVY = 15  # As `tail_reach` measures it.
@@ -43,15 +54,15 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     middle, width = q(0.5)[row], q(0.75)[row] - q(0.25)[row]
     farthest = values.flat[np.abs(values - middle).argmax()]
     evidence = (
-        f"Half the draws of {label} lie between {number(q(0.25)[row], width)} and {number(q(0.75)[row], width)}, yet they "
-        f"reach {number(farthest, width)}. Its outer 0.5% begins {reach[:, row].max():,.0f} times as far out as its "
-        f"quartile, where a normal's begins at 3.8. Chains get there seldom and then linger: the tail ESS is "
-        f"{survey.columns['ess_tail'][row]:,.0f}, and the bulk ESS {survey.columns['ess_bulk'][row]:,.0f}. Its mean and sd may not exist."
+        f"Half the draws of {label} lie between {number(q(0.25)[row], width)} and {number(q(0.75)[row], width)}, yet "
+        f"they reach {number(farthest, width)}. Its outer 0.5% begins {reach[:, row].max():,.0f} times as far out as "
+        "its quartile, where a normal's begins at 3.8. Chains get there seldom and then linger: the tail ESS is "
+        f"{np.nan_to_num(survey.columns['ess_tail'][row]):,.0f}. Its mean and sd may not exist."
     )
     name = stan_name(label)
     remedies = (
         Remedy(
-            f"Give {joined(names)} a prior with lighter tails. Where the data say little, the posterior keeps the prior's.",
+            f"Give {joined(names)} a prior with lighter tails. Where data say little, the prior's tails remain.",
             f"{sampled(survey, label)} ~ normal(location, scale);  // Or student_t(7, location, scale).",
         ),
         Remedy("Find out why the data do not bound it: an empty group, a constant predictor, or separation."),
@@ -61,8 +72,9 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
             f"transformed parameters {{ {declaration(survey, label)} = location + scale * tan({name}_angle); }}",
         ),
     )
-    far = Selection({"mask": Mask(np.abs(survey.scores[row]) > FAR_SCORE)})
-    focus = Focus(shown(survey, names[:2]), {label: Scale.LOG} if q(0)[row] > 0 else {}, far)
+    scale = Scale.LOG if q(0)[row] > 0 else Scale.LINEAR
+    ends = (q(0.975)[row], q(1)[row]) if farthest > middle else (q(0)[row], q(0.025)[row])
+    focus = Focus(shown(survey, names[:2]), {label: scale}, brushed(between(label, *ends, scale)))
     cause = Cause(Kind.HEAVY_TAILS, f"Heavy tails in {joined(names, 2)}", names, evidence, remedies, focus)
     follows = np.abs(survey.correlation(survey.scores[row])) > 0.7
     explains = marked(survey, rows) | follows
