@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayestrouble.draws import Role
+from bayestrouble.draws import LEAPFROGS, Role
 from bayestrouble.fitting.history import Fit
 from bayestrouble.fitting.options import DEFAULTS
 
@@ -49,6 +49,16 @@ class Comparison:
         """For each fit, the least bulk ESS, over the seconds that its chains took in all, warm-up included."""
         return tuple(_per_second(fit, self._least_ess(fit)) for fit in self.fits)
 
+    @cached_property
+    def ess_per_gradient(self) -> tuple[float, ...]:
+        """The same over the leapfrog steps after warm-up, which do not depend on how busy the machine was."""
+        steps = [fit.draws.sampler[LEAPFROGS].sum() if LEAPFROGS in fit.draws.sampler else 0 for fit in self.fits]
+        thins = [fit.draws.run.thin or 1 for fit in self.fits]
+        return tuple(
+            self._least_ess(fit) / (count * thin) if count else np.nan
+            for fit, count, thin in zip(self.fits, steps, thins, strict=True)
+        )
+
     def _least_ess(self, fit: Fit) -> float:
         rows = [fit.draws.row_of[label] for label in self.labels] or fit.draws.rows_with(Role.PARAMETER)
         columns = fit.assessment.columns(np.asarray(rows))
@@ -76,6 +86,7 @@ class Comparison:
             rows.append((items[0].title, *(f"{item.status.mark} {item.figure}" for item in items)))
         rows.append(("Seconds, all chains", *(_figure(fit.draws.run.seconds) for fit in self.fits)))
         rows.append(("Least ESS per second", *map(_figure, self.ess_per_second)))
+        rows.append(("… per 1,000 gradients", *(_figure(1000 * ess) for ess in self.ess_per_gradient)))
         for name, title in _SETTINGS.items():
             values = [f"{fit.recipe.options.get(name, DEFAULTS[name]):,g}" for fit in self.fits]
             rows += [(title, *values)] * (values[0] != values[1])

@@ -28,7 +28,7 @@ class Recipe:
     options: Mapping[str, Any] = field(default_factory=dict)
     renames: Renames = field(default_factory=dict)
     stated: PriorSet | None = None
-    lineage: object = field(default_factory=object)  # Shared by recipes that differ only in priors and options.
+    lineage: object = field(default_factory=object)  # Shared by recipes of one program, whatever their priors.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recipe, (self.source, self.data, self.options, self.renames, self.stated)
@@ -116,7 +116,8 @@ class Recipe:
         recipe, same_model = self, program is None and data is None
         if not same_model:
             source = self.source if program is None else self._other_source(program)
-            recipe, draws = Recipe(source, self.data if data is None else Data(data)), None
+            lineage = self.lineage if program is None else object()
+            recipe, draws = Recipe(source, self.data if data is None else Data(data), lineage=lineage), None
         if priors is not None:
             recipe = recipe._with_priors(priors, draws)
         earlier = {name: value for name, value in self.options.items() if program is None or name not in READING}
@@ -153,12 +154,12 @@ class Recipe:
         """What is new, in a few words."""
         if self.lineage is not earlier.lineage:
             what = ["another program"] * (self.source.text != earlier.source.text)
-            what += ["other data"] * (self.data is not earlier.data)
         else:
             old, new = earlier.reading.priors, self.reading.priors
             known = {*old.declarations, *old.statements}
             what = [str(one).rstrip(";") for one in (*new.declarations, *new.statements) if one not in known]
             what[3:] = [f"{len(what) - 3} more priors"] * (len(what) > 3)
+        what += ["other data"] * (self.data is not earlier.data)
         for name, value in self.options.items():
             before = earlier.options.get(name, DEFAULTS.get(name))
             if value is not before and repr(value) != repr(before):
@@ -180,7 +181,6 @@ class Recipe:
 
 def _differing(new: PriorSet, fitted: PriorSet) -> PriorSet:
     """All that `new` states for the variables on which it differs."""
-    known = {*fitted.declarations, *fitted.statements}
-    names = {variable_of(prior.target) for prior in new.statements if prior not in known}
+    names = {variable_of(prior.target) for prior in set(new.statements) ^ set(fitted.statements)}
     statements = tuple(prior for prior in new.statements if variable_of(prior.target) in names)
-    return PriorSet(statements, tuple(one for one in new.declarations if one not in known))
+    return PriorSet(statements, tuple(one for one in new.declarations if one not in fitted.declarations))

@@ -36,7 +36,8 @@ font:12px/1.45 var(--jp-code-font-family,monospace);
 border:1px solid var(--jp-border-color2,#e0e0e0);border-radius:4px;white-space:pre}
 .bt-refit .bt-program div{padding:0 10px;min-height:1.45em;border-left:3px solid transparent}
 .bt-refit .bt-program .bt-changed{border-color:#2f80d8;background:#2f80d822;font-weight:600}
-.bt-refit .bt-row{gap:2px 10px}.bt-refit ul{margin:2px 0;padding-left:20px}.bt-refit summary{cursor:pointer}
+.bt-refit .bt-row{gap:2px 10px}.bt-refit ul{margin:2px 0;padding-left:20px}.bt-refit details{padding:2px}
+.bt-refit summary{cursor:pointer}
 .bt-refit .bt-error{font:12px/1.45 var(--jp-code-font-family,monospace);max-height:260px;overflow:auto}
 </style>"""
 
@@ -55,8 +56,8 @@ class Refit(View):
     )
 
     def __init__(self, post: Posterior, *, settings: bool = True) -> None:
-        self.about = self.about if settings else ""
         super().__init__()
+        self.explain("")  # Under the sliders' own note, it needs a heading that tells the two apart.
         self._full = settings
         self.post = posterior_of(post)
         self._fitter: object = None
@@ -86,7 +87,7 @@ class Refit(View):
             field = widgets.FloatText(step=0.01) if name == "adapt_delta" else widgets.IntText()
             field.step = 100 if name.startswith("iter") else field.step
             field.description, field.tooltip, field.style = title, tip, snug
-            field.layout = fitted(f"{76 + 7 * len(title)}px")
+            field.layout = fitted(f"{86 + 7 * len(title)}px")
             self.fields[name] = field
         named = [(f"{name}: {own['iter_warmup']} + {own['iter_sampling']:,}", name) for name, own in LENGTHS.items()]
         self.length = widgets.Dropdown(options=[("Run length…", None), *named], layout=fitted(), tooltip="Run length")
@@ -97,9 +98,9 @@ class Refit(View):
         self.save = widgets.Button(description="Save program", layout=fitted())
         self.saved = widgets.HTML()
         self.remarks = widgets.HTML()
-        self._settings = row(*self.fields.values(), self.length, self.watch, self.show_program)
+        self._settings = row(*self.fields.values(), self.length, self.watch)
         self._listing = widgets.VBox([self.program, row(self.path, self.save, self.saved)])
-        top = row(self.button, self.stop, self.bar, self.status)
+        top = row(self.button, self.stop, self.bar, self.status, self.show_program)
         self.show(top, self._settings, self._listing, self.remarks, widgets.HTML(_STYLE))
 
         start = self.in_background(self._start)
@@ -164,6 +165,7 @@ class Refit(View):
             (self.status, self._full or running),
             (self.remarks, self._full),
             (self._settings, self._full and joined),
+            (self.show_program, self._full and joined),
             (self._listing, self._full and joined and self.show_program.value),
         ):
             part.layout.display = None if shown else "none"
@@ -195,6 +197,7 @@ class Refit(View):
             _details(count, unread)
             + _details("The stated priors differ from the program's", list(map(escape, fitter.recipe.disagreements())))
             + _details("Stan rejected some proposals", list(map(escape, fit.messages if fit else ())))
+            + f'<details class="bt-about"><summary>What does Refit do?</summary>{escape(self.about)}</details>'
         )
 
     def _status(self, fitter: Refitter) -> str:

@@ -59,6 +59,7 @@ def test_priors_settings_and_derived_quantities_carry_over(post):
 def test_other_data_keeps_the_priors(post):
     post.refit("mu ~ normal(5, 1);", **QUIET).refit(data={**DATA, "N": 1, "y": [-9.0]}, **QUIET)
     assert_matches_closed_form(post, 5, 1, [-9.0])
+    assert post.fitter.history[-1].change == "other data"
 
 
 def test_another_family_recompiles_and_says_so(post, capsys, monkeypatch):
@@ -204,6 +205,9 @@ def test_centred_and_non_centred_fits_compare_on_what_they_share():
     assert rows["Prior of theta"] == ("normal(mu, tau)", "–")
     by_hand = post.summary(comparison.labels)["ess_bulk"] / post.draws.run.seconds
     assert comparison.ess_per_second[1] == pytest.approx(by_hand.min())
+    assert comparison.ess_per_gradient[1] == pytest.approx(
+        by_hand.min() * post.draws.run.seconds / post["n_leapfrog__"].sum()
+    )
     np.testing.assert_allclose(comparison.summary()["ess_per_second", 2], by_hand)
 
 

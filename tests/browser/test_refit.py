@@ -1,0 +1,69 @@
+"""From a slider to a new fit, and a run that is watched and stopped, in real JupyterLab."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.fitting.conjugate import ENDLESS, PROGRAM, SLOW
+
+COMPILING = 300_000  # Milliseconds. The first test to need a program compiles it.
+
+
+def pixels(canvas):
+    return canvas.evaluate("canvas => canvas.toDataURL()")
+
+
+def test_a_slider_that_needs_a_refit_gets_one_and_every_view_changes(lab):
+    lab.open(["import bayestrouble as bt; post = bt.example('healthy'); first = post.draws", "bt.explore(post)"])
+    lab.add("bt.Trace(post, ['tau'])")
+    priors = lab.locator(".bt-priors")
+    sigma = priors.locator(".widget-slider").nth(3)  # tau ~ normal(0, 5) follows mu's two.
+    sigma.scroll_into_view_if_needed()
+    lab.drag(sigma.locator(".noUi-base"), (0.5, 0.5), (0.9, 0.5))
+    expect(priors).to_contain_text(re.compile("refit needed", re.IGNORECASE))
+    expect(priors).to_contain_text("Refit will use tau ~ normal(0, ")
+    wanted = lab.evaluate("str(post.trial)")
+
+    canvases = [lab.output(1).locator(f".bt-{view} canvas").first for view in ("trace", "pairs", "parallel")]
+    canvases.append(lab.output(2).locator("canvas").first)
+    before = [pixels(canvas) for canvas in canvases]
+    table, curves = lab.locator(".bt-parameters"), priors.locator(".bt-panels")
+    numbers, drawn = table.text_content(), curves.inner_html()
+    priors.get_by_role("button", name="Refit", exact=True).click()
+    expect(priors).to_contain_text("Showing fit 2: tau ~ normal(0, ", timeout=COMPILING)
+
+    assert lab.evaluate("str(post.priors)") == wanted and lab.evaluate("post.trial is None")
+    assert lab.evaluate("post['tau'].mean() > first['tau'].mean() + 1")
+    expect(priors.locator(".bt-refit").locator("xpath=preceding-sibling::*").last).not_to_contain_text(
+        re.compile("refit needed", re.IGNORECASE)
+    )
+    for canvas, old in zip(canvases, before, strict=True):
+        canvas.scroll_into_view_if_needed()
+        lab.page.wait_for_function("([canvas, old]) => canvas.toDataURL() !== old", arg=[canvas.element_handle(), old])
+    expect(table).not_to_have_text(numbers)
+    assert curves.inner_html() != drawn
+
+    history = lab.add("bt.History(post)")
+    expect(history).to_contain_text("Least ESS per second")
+    history.get_by_role("button", name="Show fit 1").click()
+    lab.wait_for("post.draws is first")
+    expect(priors).to_contain_text("Showing fit 1.")
+    lab.assert_no_errors()
+
+
+def test_a_run_fills_in_while_the_notebook_stays_usable_and_stops_at_a_click(lab):
+    lab.open([f"import bayestrouble as bt; model = bt.Model({str(PROGRAM)!r}, {SLOW}); model.compile()"])
+    dashboard = lab.add(f"post = model.sample(wait=False, **{ENDLESS}); bt.explore(post)")
+    try:
+        expect(dashboard).to_contain_text("Provisional")
+        canvas = dashboard.locator(".bt-trace canvas").first
+        lab.page.wait_for_function(
+            "([canvas, old]) => canvas.toDataURL() !== old", arg=[canvas.element_handle(), pixels(canvas)]
+        )
+        assert lab.evaluate("post.check().provisional")
+        dashboard.get_by_role("button", name="Stop").first.click()
+        expect(dashboard).to_contain_text("The run did not finish")
+        expect(dashboard).not_to_contain_text("Provisional")
+    finally:
+        lab.execute("post.fitter.stop()")
+    lab.assert_no_errors()
