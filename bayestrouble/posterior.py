@@ -406,9 +406,8 @@ class Posterior:
 
 
 def _derived(draws: Draws, name: str, formula: Formula) -> Draws:
-    return draws.adding(
-        name, _evaluated(draws, name, formula), draws.warmup and _evaluated(draws.warmup, name, formula)
-    )
+    warmup = None if draws.warmup is None else _evaluated(draws.warmup, name, formula)
+    return draws.adding(name, _evaluated(draws, name, formula), warmup)
 
 
 def _evaluated(draws: Draws, name: str, formula: Formula) -> Floats:

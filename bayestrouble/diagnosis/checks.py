@@ -171,7 +171,7 @@ def _ess(rows: _Rows, key: str) -> Item:
 
 
 def _share(flags: Bools, draws: Draws) -> str:
-    chains = [str(chain) for chain, any_here in zip(draws.chain_ids, flags.any(axis=1), strict=True) if any_here]
+    chains = [str(chain) for chain, own in zip(draws.chain_ids, flags, strict=True) if own.any()]
     where = "every chain" if len(chains) == draws.n_chains else f"chain{'s' * (len(chains) > 1)} {listed(chains, 8)}"
     return f"{flags.sum():,} of {flags.size:,} draws ({100 * flags.mean():.3g}%), in {where},"
 

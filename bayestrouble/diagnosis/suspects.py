@@ -14,7 +14,7 @@ from bayestrouble.stats.blocks import in_blocks
 from bayestrouble.stats.ranks import pooled, ranks
 
 OPENING_LABELS = 3
-SKEWED = 1.5  # How much farther one 5% tail must reach than the other before a log or logit axis is better.
+SKEWED = 1.5  # How much farther one 5% tail must reach than the other before a logit axis is better.
 
 
 def worst_first(draws: Draws, columns: Mapping[str, Floats]) -> Ints:
@@ -64,7 +64,7 @@ def _may_vary(values: Floats) -> bool:
 
 
 def telling_scale(values: Floats) -> Scale:
-    """Log or logit for continuous draws that are crowded against a bound, otherwise linear."""
+    """Logit for continuous draws that crowd against 1, log for those that it makes more even, otherwise linear."""
     scales = scales_for(values)
     sample = values[np.isfinite(values)][:: max(values.size // 4000, 1)]
     if len(scales) == 1 or (sample == np.round(sample)).all():
@@ -72,7 +72,10 @@ def telling_scale(values: Floats) -> Scale:
     low, middle, high = np.quantile(sample, [0.05, 0.5, 0.95])
     if Scale.LOGIT in scales and 1 - high < (1 - low) / 10 and (low < 0.05 or middle - low > SKEWED * (high - middle)):
         return Scale.LOGIT
-    return Scale.LOG if low < high / 5 and high - middle > SKEWED * (middle - low) else Scale.LINEAR
+    with np.errstate(all="ignore"):
+        marks = np.quantile(sample, [0.01, 0.5, 0.99])
+        plain, logged = (np.abs(np.diff(np.log(np.diff(ends))))[0] for ends in (marks, np.log(marks)))
+    return Scale.LOG if low < high / 5 and (logged < plain - 0.25 or middle < high / 20) else Scale.LINEAR
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What differs between the priors of a fit and some others."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,7 +86,8 @@ def support(priors: PriorSet, rows: Ints, draws: Draws, *, statements: bool = Tr
     for target, domain in priors.implied_domains.items():
         at = np.isin(rows, rows_of(target, draws))
         low[at], high[at] = np.maximum(low[at], domain.value[0]), np.minimum(high[at], domain.value[1])
-    for part in (*priors.declarations, *(priors.statements if statements else ())):
+    parts: list[Prior | Declaration] = [*priors.declarations, *(priors.statements if statements else ())]
+    for part in parts:
         found, elements = covered(part, rows, draws)
         if not found.size:
             continue
@@ -96,5 +98,5 @@ def support(priors: PriorSet, rows: Ints, draws: Draws, *, statements: bool = Tr
     return low, high
 
 
-def _rows(parts: "list[Prior | Declaration] | tuple[Prior, ...]", draws: Draws) -> Ints:
+def _rows(parts: Sequence[Prior | Declaration], draws: Draws) -> Ints:
     return np.unique(np.concatenate([np.empty(0, np.intp), *(rows_of(part.target, draws).ravel() for part in parts)]))

@@ -27,6 +27,7 @@ class Implied:
 
     label: str
     hierarchical: bool
+    limits: tuple[float, float]
     grid: Floats
     curves: Floats
     average: Floats
@@ -61,6 +62,7 @@ def implied(priors: PriorSet, labels: Sequence[str], label: str, limits: tuple[f
     return Implied(
         label,
         hierarchical,
+        (low, high),
         grid,
         densities[shown],
         weights @ densities,
@@ -91,10 +93,6 @@ def _rises(law: Law, width: float) -> list[np.ndarray]:
     """Whether each density is climbing as it reaches its lower bound, and its upper bound."""
     found = []
     for end, spike, inward in zip((law.low, law.high), law.spikes, (1, -1), strict=True):
-        near, far = (law.log_density(end + inward * width * share) for share in (1e-6, 1e-4))
-        found.append(spike | (np.isfinite(end) & np.isfinite(far) & (near > far + 1e-12) & ~_vanishes(law, end)))
+        near, far = (law.log_density(end + inward * width * share) for share in (1e-9, 1e-7))
+        found.append(spike | (np.isfinite(end) & np.isfinite(far) & (near > far + 1e-9)))
     return found
-
-
-def _vanishes(law: Law, end: Floats) -> np.ndarray:
-    return np.isneginf(law.log_density(end))

@@ -13,7 +13,7 @@ from bayestrouble.priors.families import FAMILIES, INF
 from bayestrouble.priors.laws import Law, quietly
 from bayestrouble.priors.statements import Prior, PriorSet
 
-MOST_UNSEEN = 0.004  # The extra share of the new posterior that may lie beyond the most extreme draws.
+MOST_UNSEEN = 0.01  # The extra share of the new posterior that may lie beyond the most extreme draws.
 MOST_ROWS = 32  # A longer vector is judged by this many of its elements.
 TAIL = np.array([0.3, 0.12, 0.04, 0.008])  # The quantiles between which the likelihood's fall is measured.
 BODY = (np.arange(128) + 0.5) / 128
@@ -74,8 +74,10 @@ def unseen_tail(change: Change) -> str | None:
     slopes = -np.diff(likelihood) / np.diff(centres[..., :3])
     noise = 1 / np.sqrt(size * (shares[2] - shares[3])) / (centres[..., [2]] - centres[..., [1]])
     fall = np.nan_to_num(np.maximum(slopes[..., [1]] - noise, 0), posinf=0)
+    bend = (slopes[..., [1]] - slopes[..., [0]]) / ((centres[..., [2]] - centres[..., [0]]) / 2)
     start, beyond = centres[..., [2]], centres[..., 3:]
-    decay = -fall * np.where(slopes[..., [1]] < slopes[..., [0]], start * np.log(beyond / start), beyond - start)
+    steeper = np.nan_to_num(bend * (inner[..., -1:] - centres[..., [1]]) / 2, posinf=0).clip(0, fall)
+    decay = -np.where(bend < 0, fall * start * np.log(beyond / start), (fall + steeper) * (beyond - start))
 
     def total(masses: Floats, first: int) -> Floats:
         return np.logaddexp.reduce(

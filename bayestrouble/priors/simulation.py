@@ -1,4 +1,4 @@
-"""Draws from priors alone, by inverting their distribution functions, so that one seed's draws glide as numbers move."""
+"""Draws from priors alone, by inverse distribution functions, so that one seed's draws glide as numbers move."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from bayestrouble.priors.families import FAMILIES
 from bayestrouble.priors.laws import Law, Product, quietly
 from bayestrouble.priors.layout import Sizes, labels_of
 from bayestrouble.priors.notation import parse
-from bayestrouble.priors.statements import Prior, PriorSet
+from bayestrouble.priors.statements import Declaration, Prior, PriorSet
 
 MOST_VALUES = 100_000_000
 SPARE = 20  # How many more draws are made when bounds weight them unequally.
@@ -44,7 +44,8 @@ class Simulation:
         self._done = np.zeros(len(labels), bool)
         self._open = np.zeros(len(labels), bool)
         self._dimension = 0
-        for part in (*priors.declarations, *priors.statements):
+        parts: list[Prior | Declaration] = [*priors.declarations, *priors.statements]
+        for part in parts:
             check_against(part, self.draws)
 
     def values(self, rows: Ints) -> Floats:
@@ -90,7 +91,7 @@ class Simulation:
     @property
     def weights(self) -> Floats:
         with np.errstate(invalid="ignore"):
-            weights = np.exp(self.log_weights - self.log_weights.max())
+            weights: Floats = np.exp(self.log_weights - self.log_weights.max())
         if not weights.sum() ** 2 / np.square(weights).sum() >= min(FEWEST_EFFECTIVE, self.n / 2):
             raise InputError(
                 "The bounds rule out nearly all draws from these priors. A declared bound does not renormalise a "

@@ -47,4 +47,4 @@ def _bandwidth(shares: Floats, effective_draws: float) -> float:
     at = np.arange(len(shares))
     sd = np.sqrt(shares @ (at - shares @ at) ** 2)
     lower, upper = np.interp([0.25, 0.75], np.cumsum(shares), at)
-    return max(0.9 * min(sd, (upper - lower) / 1.34) * effective_draws**-0.2, 0.5)
+    return max(0.9 * min(float(sd), float(upper - lower) / 1.34) * effective_draws**-0.2, 0.5)

@@ -29,7 +29,8 @@ def implied_panel(found: Implied, reference: Implied | None) -> Panel:
             Line(found.grid, found.curves, width=1, opacity=0.13, label="implied priors"),
             Line(found.grid, found.average, width=2.5, colour=INK, label="their average"),
         ]
-        top = max(2 * np.quantile(found.average, 0.75), 1.15 * np.median(np.quantile(found.curves, 0.95, axis=1)))
+        inner = slice(len(found.grid) // 5, -len(found.grid) // 5)  # Spikes at the bounds run off the top.
+        top = max(1.3 * found.average[inner].max(), np.quantile(found.curves[:, inner].max(axis=1), 0.85))
     else:
         layers = [Band(found.grid, 0, found.average), Line(found.grid, found.average)]
         top = min(found.average.max(), 4 * np.quantile(found.average, 0.7) or np.inf)
@@ -38,7 +39,7 @@ def implied_panel(found: Implied, reference: Implied | None) -> Panel:
             Line(reference.grid, reference.average, width=2.5, dashed=True, colour=CHAINS[1], label="reference")
         )
         top = max(top, np.quantile(reference.average, 0.9))
-    x = Axis(found.label, found.grid[0], found.grid[-1])
+    x = Axis(found.label, *found.limits)
     return Panel(layers, x, Axis("density", 0, _stepped(1.05 * top), ticks={}))
 
 
@@ -80,11 +81,13 @@ def _stepped(height: float) -> float:
 
 
 def implied_table(found: Sequence[Implied]) -> str:
-    def cell(low: float, middle: float, high: float, spread: bool) -> str:
-        text = [
-            f"{value:.3g}".replace("nan", "none").replace("inf", "∞").replace("-", "−") for value in (low, middle, high)
-        ]
-        return f"<td>{text[1]}" + f' <span class="bt-muted">({text[0]} to {text[2]})</span>' * spread + "</td>"
+    def number(value: float, digits: int) -> str:
+        return f"{float(f'{value:.{digits}g}'):g}".replace("nan", "none").replace("inf", "∞").replace("-", "−")
+
+    def cell(points: Floats, spread: bool) -> str:
+        low, middle, high = points
+        between = f'<div class="bt-muted">{number(low, 2)} to {number(high, 2)}</div>'
+        return f"<td>{number(middle, 3)}{between * spread}</td>"
 
     def shares(it: Implied) -> str:
         return "".join(
@@ -96,10 +99,10 @@ def implied_table(found: Sequence[Implied]) -> str:
     heads = ["Prior", "Mean", "Median", "SD", *["U-shaped", "Piled at a bound"] * layered]
     rows = "".join(
         f"<tr><td>{escape(it.label)}</td>"
-        f"{''.join(cell(*values, it.hierarchical) for values in (it.mean, it.median, it.sd))}{shares(it) * layered}</tr>"
+        f"{''.join(cell(values, it.hierarchical) for values in (it.mean, it.median, it.sd))}{shares(it) * layered}</tr>"
         for it in found
     )
-    note = '<div class="bt-muted">In brackets: the middle 90% of the implied priors.</div>' * layered
+    note = '<div class="bt-muted">Of the implied priors: the middle value, and the middle 90%.</div>' * layered
     head = "".join(f"<th>{text}</th>" for text in heads)
     return f'<div style="overflow-x:auto"><table class="bt-table"><tr>{head}</tr>{rows}</table></div>{note}' * bool(
         found
@@ -107,12 +110,14 @@ def implied_table(found: Sequence[Implied]) -> str:
 
 
 def status(result: Reweighting | InputError | None, passed: bool) -> str:
+    figures = ""
     if isinstance(result, Reweighting):
-        kind, head, body = result.verdict.split()[0], STATUS[result.verdict], f"{result.reason} {result.figures}."
+        figures = f'<div class="bt-muted">{result.figures}</div>'
+        kind, head, body = result.verdict.split()[0], STATUS[result.verdict], result.reason
     elif result is None:
         kind, head = "idle", "As fitted"
         body = "Move a slider to see the posterior under another prior."
         body += "" if passed else " This fit failed its checks, so that can only be a biased preview."
     else:
         kind, head, body = "refit", STATUS["refit needed"], str(result)
-    return f'<div class="bt-status bt-status-{kind}" role="status"><b>{head}.</b> {escape(body)}</div>'
+    return f'<div class="bt-status bt-status-{kind}" role="status"><b>{head}.</b> {escape(body)}{figures}</div>'

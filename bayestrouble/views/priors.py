@@ -15,7 +15,7 @@ from bayestrouble.priors.implied import Implied, implied
 from bayestrouble.priors.layout import labels_of
 from bayestrouble.priors.reweighting import NO_PRIORS
 from bayestrouble.views import prior_panels
-from bayestrouble.views.base import View, posterior_of
+from bayestrouble.views.base import View, close_all, posterior_of
 from bayestrouble.views.figure import Chart, Panel
 from bayestrouble.views.sliders import Sliders
 
@@ -58,12 +58,13 @@ class Priors(View):
                 raise InputError('Give at least one prior, as in "mu ~ normal(0, 1);".')
             self._implied_panels(start, strict=True)
         super().__init__()
-        self.sliders = Sliders(start, self._slid)
-        self.chart = Chart("priors", height=190, min_width=210, max_columns=3)
+        self._editing = widgets.ToggleButton(description="Edit as text", layout=widgets.Layout(width="fit-content"))
+        self.sliders = Sliders(start, self._slid, beside_reset=[self._editing])
+        self.chart = Chart("priors", height=200, min_width=200, max_columns=3)
+        self._hyperpriors = Chart("hyperpriors", height=130, min_width=170, max_columns=3)
         self.status = widgets.HTML()
         self._mode = widgets.ToggleButtons(options=["Posterior", "Implied priors"], style={"button_width": "auto"})
         self._text = widgets.Textarea(rows=5, continuous_update=False, layout=widgets.Layout(width="auto"))
-        self._editing = widgets.ToggleButton(description="Edit as text", layout=widgets.Layout(width="fit-content"))
         self._redraw = self.in_background(self._draw)
         self._lay_out(footer)
         self._sync()
@@ -86,14 +87,15 @@ class Priors(View):
     def _lay_out(self, footer: Sequence[widgets.Widget]) -> None:
         self._text.layout.display = "none"
         self._text.add_class("bt-code")
-        left = widgets.VBox([self.sliders, self._editing, self._text])
-        left.layout = widgets.Layout(flex="1 1 290px", min_width="0")
-        parts = [self.chart, self.status] if self.post is None else [self.status, self.chart, self._mode]
+        left = widgets.VBox([self.sliders, self._text], layout=widgets.Layout(flex="1 1 290px", min_width="0"))
+        charts = [self.chart, self._hyperpriors]
+        parts = [*charts, self.status] if self.post is None else [self._mode, self.status, *charts]
         right = widgets.VBox(parts, layout=widgets.Layout(flex="9 1 380px", min_width="0"))
         self._body = widgets.Box([left, right], layout=widgets.Layout(flex_flow="row wrap", grid_gap="4px 16px"))
         self._unknown = widgets.HTML(f'<div class="bt-callout">{escape(NO_PRIORS)}</div>')
-        self.on_close(self._mode.close)
-        self.show(self._unknown, self._body, *footer)
+        self.on_close(lambda: close_all([self._mode]))
+        self.show(self._unknown, self._body)
+        self.children += tuple(footer)
 
     def _slid(self, priors: PriorSet) -> None:
         self._moved = self.sliders.moved
@@ -130,7 +132,10 @@ class Priors(View):
             return
         if post is None or self._mode.value != "Posterior":
             self.explain(ABOUT_IMPLIED)
-            self.chart.draw(self._implied_panels(self.priors))
+            layered, top_level = self._implied_panels(self.priors)
+            self.chart.draw(layered or top_level, height=250 if len(layered) == 1 else 200)
+            self._hyperpriors.draw(top_level if layered else [])
+            self._hyperpriors.layout.display = None if layered and top_level else "none"
             self.status.value = prior_panels.implied_table(list(self.implied.values()))
             return
         result: Reweighting | InputError | None
@@ -141,10 +146,11 @@ class Priors(View):
             except InputError as error:
                 result = error
         self.explain(ABOUT_REWEIGHTED)
+        self._hyperpriors.layout.display = "none"
         self.status.value = prior_panels.status(result, draws.run.running or post.check().passed)
         usable = result if isinstance(result, Reweighting) else None
         labels = self._chosen(self.priors, draws, with_numbers=True)
-        self.chart.draw([prior_panels.posterior_panel(draws, label, fitted, usable) for label in labels])
+        self.chart.draw([prior_panels.posterior_panel(draws, label, fitted, usable) for label in labels], height=200)
 
     def _chosen(self, priors: PriorSet, draws: Draws, with_numbers: bool = False) -> list[str]:
         """The first element under each statement: as many as fit, and always the one whose slider was last moved."""
@@ -159,23 +165,27 @@ class Priors(View):
             labels = [label for label in labels if label in kept]
         return labels
 
-    def _implied_panels(self, priors: PriorSet, strict: bool = False) -> list[Panel]:
+    def _implied_panels(self, priors: PriorSet, strict: bool = False) -> tuple[list[Panel], list[Panel]]:
+        """Those of the priors that depend on others, and those of the top-level ones."""
         labels = labels_of(priors, {}) if self.post is None else self.post.labels
         layout = Draws(tuple(labels), np.empty((len(labels), 1, 0)))
-        panels, found = [], {}
+        layered: list[Panel] = []
+        top_level: list[Panel] = []
+        found = {}
         for label in self._chosen(priors, layout):
             try:
                 found[label] = implied(priors, labels, label)
             except InputError as error:
                 if strict:
                     raise
-                panels.append(Panel(title=label, message=str(error)))
+                top_level.append(Panel(title=label, message=str(error)))
                 continue
+            panels = layered if found[label].hierarchical else top_level
             panels.append(prior_panels.implied_panel(found[label], self._referred(found[label])))
         self.implied = found
-        return panels
+        return layered, top_level
 
     def _referred(self, found: Implied) -> Implied | None:
         labels = labels_of(self._reference, {})
         named = [label for label in labels if label in (found.label, found.label.partition("[")[0])]
-        return implied(self._reference, labels, named[0], (found.grid[0], found.grid[-1])) if named else None
+        return implied(self._reference, labels, named[0], found.limits) if named else None

@@ -1,7 +1,7 @@
 """A slider and a box for every number in some priors."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
@@ -25,6 +25,7 @@ class Slider(widgets.HBox):
         text = knob.number.name or knob.label
         title = f"{text} of {statement.label}"
         shared = {"description": text, "tooltip": title, "readout": False, "style": {"description_width": "52px"}}
+        shared["layout"] = {"flex": "1", "min_width": "0", "width": "auto"}
         if knob.domain is POSITIVE:
             power = math.log10(knob.value)
             self.slider = widgets.FloatLogSlider(
@@ -33,7 +34,6 @@ class Slider(widgets.HBox):
         else:
             low, high, step = _range(knob, priors)
             self.slider = widgets.FloatSlider(value=knob.value, min=low, max=high, step=step, **shared)
-        self.slider.layout = widgets.Layout(flex="1", min_width="0", width="auto")
         self.box = widgets.FloatText(
             knob.value, step=None, tooltip=title, layout=widgets.Layout(width="74px", flex="none")
         )
@@ -88,9 +88,11 @@ def _range(knob: Knob, priors: PriorSet) -> tuple[float, float, float]:
 
 
 class Sliders(View):
-    """Calls `on_change` with the priors at each move. A value that a distribution does not allow is shown as an error."""
+    """Calls `on_change` with the priors at each move. A value that is not allowed is shown as an error."""
 
-    def __init__(self, priors: PriorSet, on_change: Callable[[PriorSet], None]) -> None:
+    def __init__(
+        self, priors: PriorSet, on_change: Callable[[PriorSet], None], beside_reset: Sequence[widgets.Widget] = ()
+    ) -> None:
         super().__init__()
         self.priors = self._start = priors
         self.moved: str | None = None  # The label of the statement that was last touched.
@@ -106,7 +108,7 @@ class Sliders(View):
         self._reset.on_click(self.guarded(lambda _button: self.reset()))
         self._rebuild()
         self._pages.observe(self.guarded(lambda _change: self._fill()), "value")
-        self.show(self._list, widgets.HBox([self._reset, self._pages]))
+        self.show(self._list, widgets.HBox([self._reset, *beside_reset, self._pages], layout={"margin": "6px 0 0"}))
 
     def reset(self) -> None:
         self.load(self._start)

@@ -68,7 +68,8 @@ class Store(anywidget.AnyWidget):
 
     def release(self, user: object) -> None:
         self._wanted.pop(user, None)
-        if not self._wanted and self._open.pop(self._post, None):
+        if not self._wanted:
+            del self._open[self._post]
             for unlink in self._unlinks:
                 unlink()
             close_all([self])

@@ -18,7 +18,7 @@ class WindowControls(View):
         self._setting = False
         self.cut = widgets.IntSlider(description="Cut first", tooltip="Leave out each chain's first draws")
         self.cut.style.description_width = "initial"
-        self.cut.layout = widgets.Layout(flex="0 1 280px", min_width="200px")
+        self.cut.layout.flex, self.cut.layout.min_width = "0 1 280px", "200px"
         self._chains = Markup(self.guarded(lambda _action, chain: self.switch(int(chain))))
         self._chains.layout.flex = "1 1 200px"
         self._refresh()

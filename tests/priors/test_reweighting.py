@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import bayestrouble as bt
+from studies.reweighting.accuracy import MODELS, errors
+
+SHAPE = (4, 1000)
+
+
+def exact(law, priors, seed=0):
+    return bt.load({"x": law.rvs(SHAPE, random_state=seed)}, priors=priors)
+
+
+@pytest.fixture(scope="module")
+def healthy():
+    return bt.example("healthy")
+
+
+@pytest.mark.parametrize(("centre", "scale"), [(0, 0.5), (1, 1), (0, 3), (0, 1000)])
+def test_a_normal_mean_matches_its_conjugate_posterior(centre, scale):
+    def posterior(mean, sd):
+        precision = 1 / sd**2 + 1 / 0.3**2
+        return stats.norm((mean / sd**2 + 0.8 / 0.3**2) / precision, precision**-0.5)
+
+    result = exact(posterior(0, 2), "x ~ normal(0, 2);").reweight(f"x ~ normal({centre}, {scale});")
+    truth = posterior(centre, scale)
+    assert result.reliable
+    expected = [truth.mean(), truth.std(), truth.median(), truth.std(), *truth.ppf([0.05, 0.95])]
+    assert result.summary().loc["x"].tolist() == pytest.approx(expected, abs=0.1 * truth.std())
+
+
+def test_unchanged_priors_give_the_summary_and_leave_the_fit_alone(healthy):
+    before = healthy.summary()
+    result = healthy.reweight(str(healthy.priors))
+    assert result.reliable
+    np.testing.assert_allclose(result.summary(), before[result.summary().columns], rtol=1e-8, atol=1e-10)
+    healthy.reweight("tau ~ normal(0, 1);")
+    assert healthy.summary().equals(before)
+    assert healthy.reweighted is None
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+def test_whatever_is_called_reliable_is_near_the_exact_posterior(model):
+    trusted = [error for _, reliable, _, error in errors(model, seeds=1) if reliable]
+    assert trusted
+    assert max(trusted) < 0.4
+
+
+def test_widening_eight_schools_is_refused_even_when_pareto_k_is_low():
+    results = [MODELS[0].fit(seed).reweight("x ~ normal(0, 25);") for seed in range(10)]
+    assert any(result.pareto_k < 0.7 for result in results)
+    assert not any(result.usable for result in results)
+    assert results[0].summary().isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new"),
+    [
+        ("x ~ uniform(0, 1);", "x ~ uniform(0, 2);"),
+        ("x ~ normal(0, 9) T[0, 1];", "x ~ normal(0, 9) T[-1, 1];"),
+        ("real<lower=0, upper=1> x; x ~ normal(0, 9);", "real<lower=0> x;"),
+        ("x ~ beta(1, 1);", "x ~ normal(0.5, 0.1);"),
+    ],
+)
+def test_a_support_that_grew_needs_a_refit(fitted, new):
+    result = exact(stats.uniform(), fitted).reweight(new)
+    assert result.verdict == "refit needed"
+    assert "could not go" in result.reason
+
+
+def test_tied_weights_are_judged_by_their_effective_draws():
+    post = exact(stats.uniform(), "x ~ uniform(0, 1);")
+    half = post.reweight("x ~ uniform(0, 0.5);")
+    assert half.reliable
+    assert np.isnan(half.pareto_k)
+    assert half.summary().loc["x", "mean"] == pytest.approx(0.25, abs=0.01)
+    assert not post.reweight("x ~ uniform(0, 0.01);").usable
+    assert "rules out every draw" in post.reweight("x ~ uniform(0, 1e-12);").reason
+
+
+def test_a_failed_fit_is_only_ever_a_biased_preview():
+    post = bt.example("funnel")
+    result = post.reweight("tau ~ normal(0, 1);")
+    assert (result.reliable, result.verdict) == (False, "biased preview")
+    assert "biased preview" in str(result.summary())
+    weights = np.exp(-0.5 * post["tau"] ** 2 * (1 - 1 / 25))
+    assert result.divergent_weight == pytest.approx(np.average(post["divergent__"], weights=weights), abs=0.02)
+
+
+def test_other_variables_keep_their_priors(healthy):
+    result = healthy.reweight("eta[2] ~ normal(0, 0.5);")
+    ratios = np.exp(-1.5 * healthy["eta[2]"] ** 2)
+    assert result.weights == pytest.approx(ratios / ratios.sum(), rel=0.01, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("priors", "new", "cause"),
+    [
+        (None, "x ~ normal(0, 1);", "State them"),
+        ("y ~ normal(0, 9);", "x ~ normal(0, 1);", "x was fitted with is not known"),
+    ],
+)
+def test_an_unknown_fitted_prior_is_an_error_and_not_taken_as_flat(priors, new, cause):
+    noise = np.random.default_rng(0).normal(size=(2, *SHAPE))
+    with pytest.raises(bt.InputError, match=cause):
+        bt.load({"x": noise[0], "y": noise[1]}, priors=priors).reweight(new)
