@@ -21,6 +21,7 @@ from bayestrouble.views.plots.plot import Drawing, Kind, Plot, Request, each_lab
 
 PROB = 0.95
 BAND = f"{PROB:.0%} band"
+SLIGHT = 1.25  # Times the band's reach.
 RANK = Axis("fractional rank", 0, 1)
 HALVES = ("first half", "second half")
 
@@ -118,8 +119,10 @@ def _findings(draws: Draws, tests: dict[str, RankTest], histogram: bool) -> list
             unsure.append(f"{label} (about {test.count:,} per {'chain' if draws.n_chains > 1 else 'half'})")
         else:
             agreeing.append(label)
+    slight = apart and all(test.departure.max() < SLIGHT for test in tests.values())
     return [
         f"Outside the band: {listed(apart, 6)}." if apart else "",
+        "Up to one healthy parameter in twenty strays a little by chance." if slight else "",
         f"Inside the band, but with too few effective draws to tell: {listed(unsure, 6)}." if unsure else "",
         f"Inside the band: {listed(agreeing, 6)}." if agreeing else "",
         "With one chain, its two halves are compared." if draws.n_chains == 1 else "",

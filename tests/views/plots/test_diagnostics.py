@@ -30,6 +30,13 @@ def test_rank_plots_name_the_chain_that_differs_until_it_is_switched_off(kind):
     assert view.caption.startswith("Inside the band: bad, good.")
 
 
+def test_only_a_slight_stray_is_put_down_to_chance():
+    captions = [Ranks(fit({"a": normal() + by * np.eye(4, 1)}), "a").caption for by in np.arange(0, 0.5, 0.025)]
+    outside = [caption for caption in captions if caption.startswith("Outside")]
+    assert "by chance" in outside[0]
+    assert "by chance" not in outside[-1]
+
+
 def test_a_chain_keeps_its_colour_when_another_is_off():
     post = fit({"a": normal()})
     post.window = Window(off=frozenset({0}))
