@@ -14,12 +14,10 @@ from bayestrouble.arrays import Floats
 from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError
 from bayestrouble.posterior import Posterior
-from bayestrouble.priors import Declaration, Prior, PriorSet, fitted_priors
+from bayestrouble.priors import PriorSet, fitted_priors
 from bayestrouble.priors.binding import rows_of
-from bayestrouble.priors.density import Filled, bounds_of
-from bayestrouble.priors.expressions import references
-from bayestrouble.priors.families import FAMILIES
-from bayestrouble.priors.laws import Law, Product
+from bayestrouble.priors.laws import Law
+from bayestrouble.priors.simulation import fixed_law
 from bayestrouble.workflow.density_ratio import density_ratio
 from bayestrouble.workflow.following import followed_draws
 from bayestrouble.workflow.result import Printout, Result, cautions, figure
@@ -127,12 +125,11 @@ def _estimated(
         declared = {each.name: each for each in (*(priors.declarations if priors else ()), *own.declarations)}
         priors = PriorSet(own.statements, tuple(declared.values()))
     law = _prior_of(label, priors or PriorSet(), draws)
-    if not law.low <= at <= law.high:
-        raise InputError(
-            f"The prior keeps {label} between {law.low:g} and {law.high:g}, so {at:g} is not in the model."
-        )
+    low, high = law.low.item(), law.high.item()
+    if not low <= at <= high:
+        raise InputError(f"The prior keeps {label} between {low:g} and {high:g}, so {at:g} is not in the model.")
     values = values if picked is None else values.ravel()[None, picked]
-    ratio = density_ratio(values, at, law.cdf)
+    ratio = density_ratio(values, at, lambda x: law.cdf(x).ravel())
     notes = [*notes, *cautions(post.assessment, draws)]
     return BayesFactor(
         post, label, at, stated, law, values, ratio.value, ratio.value * ratio.error, ratio.at_most, notes
@@ -140,29 +137,12 @@ def _estimated(
 
 
 def _prior_of(label: str, priors: PriorSet, draws: Draws) -> Law:
-    """One label's normalised prior: all its statements, cut to its declared bounds."""
-    row = draws.row_of[label]
-    statements = [each for each in priors.statements if row in rows_of(each.target, draws)]
-    declarations = [each for each in priors.declarations if row in rows_of(each.target, draws)]
+    if (law := fixed_law(priors, draws, label)) is not None:
+        return law
     example = f'prior="{label} ~ normal(0, 1);"'
-    if not statements:
-        raise InputError(f"The Bayes factor needs the proper prior that {label} was fitted with, as in {example}.")
-    ends = [end for declaration in declarations for end in declaration.ends if end is not None]
-    if any(part.parents or part.family not in FAMILIES for part in statements) or any(map(references, ends)):
+    if any(draws.row_of[label] in rows_of(statement.target, draws) for statement in priors.statements):
         raise InputError(
             f"The prior of {label} depends on other parameters. Give its marginal prior, with them integrated out, "
             f"as in {example}."
         )
-
-    def own(values: Floats, part: Prior | Declaration) -> float:
-        rows = rows_of(part.target, draws).ravel()
-        return float(np.broadcast_to(np.ravel(values), rows.shape)[rows == row][0])
-
-    parts: list[Prior | Declaration] = [*declarations, *statements]
-    bounds = [[own(end, part) for end in bounds_of(part, draws)] for part in parts]
-    low, high = max(low for low, _ in bounds), min(high for _, high in bounds)
-    laws = [
-        Law(FAMILIES[part.family], [own(value, part) for value in Filled(part, draws).values[:-2]], low, high)
-        for part in statements
-    ]
-    return laws[0] if len(laws) == 1 else Product(laws)
+    raise InputError(f"The Bayes factor needs the proper prior that {label} was fitted with, as in {example}.")

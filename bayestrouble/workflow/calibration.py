@@ -35,8 +35,8 @@ READINGS = {
     Shape.HIGH: "true values fall low among the draws, so the fits overestimate.",
     Shape.LOW: "true values fall high among the draws, so the fits underestimate.",
     Shape.OTHER: "the ranks leave the band in no simple pattern.",
-    Shape.UNMIXED: f"the ranks leave the band, but most fits have an ESS under {LEAST_ESS}, which alone can cause that. "
-    "Sample for longer.",
+    Shape.UNMIXED: f"the ranks leave the band, but most fits have an ESS under {LEAST_ESS}, "
+    "which alone can cause that. Sample for longer.",
     Shape.UNAVAILABLE: f"the test needs {FEWEST_FITS} fits, and draws that are not NaN.",
 }
 

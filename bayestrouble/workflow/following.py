@@ -7,6 +7,7 @@ import numpy as np
 from bayestrouble.arrays import Floats, Ints
 from bayestrouble.errors import InputError
 from bayestrouble.posterior import Posterior
+from bayestrouble.priors.simulation import resampled
 
 
 def followed_draws(post: Posterior, *, brushed: bool, n: int | None = None) -> tuple[Posterior, Ints | None, list[str]]:
@@ -34,6 +35,4 @@ def followed_draws(post: Posterior, *, brushed: bool, n: int | None = None) -> t
 
 def spread_picks(weights: Floats, n: int) -> Ints:
     """Systematic resampling. Equal weights give evenly spaced draws, none of them twice."""
-    n = min(n, int(np.count_nonzero(weights)))
-    total = np.cumsum(weights)
-    return np.searchsorted(total, (np.arange(n) + 0.5) / n * total[-1])
+    return resampled(weights / weights.sum(), min(n, int(np.count_nonzero(weights))))

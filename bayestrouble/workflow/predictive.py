@@ -17,7 +17,8 @@ from bayestrouble.errors import InputError, unknown
 from bayestrouble.fitting import Model
 from bayestrouble.posterior import Posterior
 from bayestrouble.priors import PriorSet, parse
-from bayestrouble.priors import simulate as draw_from
+from bayestrouble.priors.expressions import variable_of
+from bayestrouble.priors.simulation import simulate_priors
 from bayestrouble.workflow.following import followed_draws, spread_picks
 from bayestrouble.workflow.observations import Observations, numbers_of
 from bayestrouble.workflow.prediction import Prediction
@@ -49,7 +50,9 @@ class Simulation:
             raise InputError(f"n is {self.n:,}, and the limit is {MOST_SIMULATIONS:,}.")
 
     def result(self) -> Prediction:
-        return next(self._stages(*self._work(as_shown=False), np.inf, lambda: False))
+        result = next(self._stages(*self._work(as_shown=False), np.inf, lambda: False))
+        _ = result.statistics  # A mistake in one should raise here, and not when the result is printed.
+        return result
 
     def stages(self, stale: Callable[[], bool]) -> Iterator[Prediction]:
         """Results from more and more simulations, starting quickly. After the first, it stops as soon as `stale()`."""
@@ -121,7 +124,10 @@ class PriorSimulation(Simulation):
     title = "Prior predictive"
 
     def _work(self, as_shown: bool) -> tuple[Sequence[int], Callable[[int], Floats], list[str]]:
-        simulated, drawn = self._simulator(), draw_from(self.priors, self.n, self.seed, sizes=self.sizes)
+        priors, variables = self.priors, self.post.draws.variables if self.post else {}
+        names = {variable_of(statement.target) for statement in priors.statements} & set(variables)
+        sizes = {**{name: variables[name].rows.shape for name in names}, **(self.sizes or {})}
+        simulated, drawn = self._simulator(), simulate_priors(priors, self.n, self.seed, sizes=sizes)
         return range(self.n), lambda at: simulated({name: each[at] for name, each in drawn.items()}, at), []
 
 
@@ -198,7 +204,6 @@ def prior_simulation(
     data: Mapping[str, Any] = {}
     if post is not None:
         priors = post.priors
-        sizes = {**{name: each.rows.shape for name, each in post.draws.variables.items()}, **(sizes or {})}
     elif isinstance(priors, Model):
         priors, data = priors.priors, priors.data
     if priors is None:

@@ -61,7 +61,7 @@ class Outcomes:
             notes.append(
                 f"{len(doubtful):,} of {counted(len(self.records), 'fit')} failed the sampler checks, "
                 f"and stay in the study (numbers {listed(doubtful)}). "
-                f"Fit {doubtful[0]}: {self.records[int(doubtful[0])]['problem']}"
+                f"Fit {doubtful[0]}'s verdict is “{self.records[int(doubtful[0])]['problem']}”"
             )
         if self.errors:
             first, message = next(iter(self.errors.items()))

@@ -36,6 +36,16 @@ def test_a_background_study_fills_its_plot_until_it_is_cancelled(notebook):
     assert 4 <= notebook.evaluate("len(study.result().estimates())") < 9000
 
 
+def test_an_interrupt_stops_a_study_and_its_workers_and_keeps_the_plot(notebook):
+    slow = "lambda y, seed: time.sleep(0.1) or narrow(y, seed)"
+    output = notebook.add(f"bt.recovery_study(simulate, {slow}, n=9000)", wait=False)
+    expect(output.locator(".dot").first).to_be_attached()
+    notebook.command("notebook:interrupt-kernel")
+    expect(output).to_contain_text("Stopped")
+    expect(output).to_contain_text("KeyboardInterrupt")
+    assert notebook.evaluate("len(__import__('multiprocessing').active_children())") == 0
+
+
 def test_a_click_on_a_point_opens_its_parameter(notebook):
     output = notebook.add(
         "true = np.arange(10.0)\n"

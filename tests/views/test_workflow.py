@@ -181,4 +181,4 @@ def test_closing_leaves_no_widget_open(post):
     settled()
     for view in views:
         view.close()
-    assert set(widgets.widget._instances) - before == set()
+    assert [repr(widget) for key, widget in widgets.widget._instances.items() if key not in before] == []

@@ -35,9 +35,9 @@ class BayesFactorView(ResultView[BayesFactor]):
         low, high = np.quantile(found.values, [0.001, 0.999])
         low, high = min(low, found.at), max(high, found.at)
         margin = (high - low) / 4
-        limits = max(low - margin, float(found.prior.low)), min(high + margin, float(found.prior.high))
+        limits = max(low - margin, found.prior.low.item()), min(high + margin, found.prior.high.item())
         grid, posterior = density(found.values, limits=limits, points=256)
-        prior, height = (np.exp(found.prior.log_density(x)) for x in (grid, found.at))
+        prior, height = (np.exp(found.prior.log_density(x)).squeeze() for x in (grid, found.at))
         prior = np.where(np.isfinite(prior), prior, np.nan)
         layers: list[Layer] = [
             Band(grid, 0, posterior, opacity=0.15),

@@ -27,18 +27,23 @@ class ResultView(View, Generic[R]):
     per_page = 6
     chart_height: int | None = None  # For `panels` to set, where the height depends on them.
 
-    def __init__(self, chart: Chart, *controls: widgets.Widget, above: Sequence[widgets.Widget] = ()) -> None:
+    def __init__(self, chart: Chart, *controls: widgets.Widget, beside: widgets.Widget | None = None) -> None:
         super().__init__()
         self.result: R
         self.chart = chart
         self._drawing = threading.RLock()
         self._headline, self._details = widgets.HTML(), widgets.HTML()
         self.page = widgets.Dropdown(description="Panels", options=[("1", 0)], **compact(display="none"))
-        self.below = widgets.VBox()
         for control in (*controls, self.page):
             control.observe(self.guarded(lambda _: self._redraw()), "value")
         row = widgets.HBox([*controls, self.page], _dom_classes=["bt-row"])
-        self.show(self._headline, *above, row, chart, self._details, self.below)
+        parts = [self._headline, row, chart, self._details]
+        if beside is not None:
+            beside.layout.flex = "1 1 260px"
+            main = widgets.VBox(parts, layout=widgets.Layout(flex="4 1 380px", min_width="0", overflow="visible"))
+            both = widgets.Layout(align_items="flex-start", overflow="visible")
+            parts = [widgets.HBox([beside, main], layout=both, _dom_classes=["bt-row"])]
+        self.show(*parts)
 
     def panels(self) -> Sequence[Panel]:
         raise NotImplementedError

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -38,7 +38,7 @@ _CHOICES = {
 class _PredictiveView(ResultView[Prediction]):
     """Simulations run on a thread, a few first. The very first are made at once, so that a mistake raises."""
 
-    def _open(self, simulation: Simulation, kind: str | None, above: Sequence[widgets.Widget] = ()) -> None:
+    def _open(self, simulation: Simulation, kind: str | None, beside: widgets.Widget | None = None) -> None:
         self.simulation = simulation
         self._changes = 0
         first = next(simulation.stages(lambda: False))
@@ -47,7 +47,7 @@ class _PredictiveView(ResultView[Prediction]):
             raise unknown("kind of plot for these data called", kind, [key for _, key in options])
         self.kind = widgets.Dropdown(description="Show", options=options, value=kind or kind_for(first), **compact())
         super().__init__(
-            Chart(self.css_class.removeprefix("bt-"), min_width=230, max_columns=4), self.kind, above=above
+            Chart(self.css_class.removeprefix("bt-"), min_width=230, max_columns=4), self.kind, beside=beside
         )
         self._rerun = self.in_background(self._simulate)
         self.present(first)
@@ -108,8 +108,8 @@ class PriorPredictive(_PredictiveView):
 
     def _start(self, simulation: PriorSimulation, kind: str | None) -> None:
         self._own, post = simulation, simulation.post
-        self.sliders = Sliders(simulation.priors, lambda priors: self.guarded(self._slid)(priors))
-        self._open(simulation, kind, [self.sliders])
+        self.sliders = Sliders(simulation.priors, self._slid)
+        self._open(simulation, kind, self.sliders)
         if post is not None:
             self.follow(post, lambda: self._follow(post), "weights", "draws")
             self._follow(post)
@@ -121,9 +121,11 @@ class PriorPredictive(_PredictiveView):
             post.trial = None if priors == post.priors else priors
 
     def _follow(self, post: Posterior) -> None:
-        if (priors := post.trial or post.priors) is not None and priors != self._own.priors:
+        if (priors := post.trial or post.priors) is None:
+            return
+        self.sliders.load(priors, start=post.priors)
+        if priors != self._own.priors:
             self._own.priors = priors
-            self.sliders.load(priors)
             self._changed()
 
 

@@ -20,6 +20,7 @@ from bayestrouble.workflow.recovery import Recovery
 from bayestrouble.workflow.result import figure
 from bayestrouble.workflow.truth import Scores
 
+WIDEST_PANEL = 520  # Pixels. Any wider, and the diagonal lies nearly flat.
 MOST_INTERVALS = 600  # More would merge into a block.
 
 
@@ -35,7 +36,9 @@ class RecoveryView(ResultView[Recovery]):
     folds_table = True
 
     def __init__(self, recovery: Recovery) -> None:
-        super().__init__(Chart("recovery", height=260, min_width=250, max_columns=3))
+        super().__init__(Chart("recovery", height=290, min_width=250, max_columns=3))
+        self.below = widgets.VBox()
+        self.children = (*self.children, self.below)
         self.opened: Posterior | None = None
         self._clicked: Scores
         self._fits: tuple[int, Posterior] | None = None
@@ -53,6 +56,7 @@ class RecoveryView(ResultView[Recovery]):
         makers = [partial(self._scatter, name, scores[groups[name]]) for name in names if name not in lone]
         for start in range(0, len(lone), 10):
             makers.append(partial(self._ladder, scores[np.concatenate([groups[n] for n in lone[start : start + 10]])]))
+        self.chart.layout.max_width = f"{WIDEST_PANEL * len(makers)}px"
         return [make() for make in self.page_of(makers)]
 
     def _scatter(self, name: str, scores: Scores) -> Panel:
