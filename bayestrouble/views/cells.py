@@ -76,4 +76,5 @@ def _finished(_result: Any) -> None:
     for number, result in list(names.get("Out", {}).items()):
         if isinstance(result, Widget) and result in closing:
             del names["Out"][number]
-            names.pop(f"_{number}", None)
+            for space in (names, get_ipython().user_ns_hidden):
+                space.pop(f"_{number}", None)

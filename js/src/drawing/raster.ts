@@ -22,11 +22,15 @@ export interface Paint {
 const LINES_DRAWN_SINGLY = 3000;
 const BINS = 64;
 
-const scratch: Float32Array[] = [];
+// Weakly held, as each widget has its own copy of this module and a browser never unloads one.
+const scratch: WeakRef<Float32Array>[] = [];
 
 function zeros(slot: number, length: number): Float32Array {
-  if (!(scratch[slot]?.length >= length)) scratch[slot] = new Float32Array(length);
-  return scratch[slot].subarray(0, length).fill(0);
+  const kept = scratch[slot]?.deref();
+  if (kept && kept.length >= length) return kept.subarray(0, length).fill(0);
+  const made = new Float32Array(length);
+  scratch[slot] = new WeakRef(made);
+  return made;
 }
 
 export class Raster {
