@@ -90,7 +90,7 @@ class Refit(View):
             field.layout = fitted(f"{86 + 7 * len(title)}px")
             self.fields[name] = field
         named = [(f"{name}: {own['iter_warmup']} + {own['iter_sampling']:,}", name) for name, own in LENGTHS.items()]
-        self.length = widgets.Dropdown(options=[("Run length…", None), *named], layout=fitted(), tooltip="Run length")
+        self.length = widgets.Dropdown(options=[("Run length…", ""), *named], layout=fitted(), tooltip="Run length")
         self.watch = widgets.Checkbox(True, description="Watch it sample", indent=False, layout=fitted())
         self.show_program = widgets.ToggleButton(description="Show program", layout=fitted())
         self.program = widgets.HTML()
@@ -140,10 +140,10 @@ class Refit(View):
         self.saved.value = f'<span class="bt-muted">Saved as {escape(str(path))}</span>'
 
     def _take_length(self) -> None:
-        if (name := self.length.value) is not None:
+        if name := self.length.value:
             for option in ("iter_warmup", "iter_sampling"):
                 self.fields[option].value = LENGTHS[name][option]
-            self.length.value = None
+            self.length.value = ""
 
     def _refresh(self) -> None:
         time.sleep(SETTLE)

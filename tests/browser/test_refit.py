@@ -27,21 +27,19 @@ def test_a_slider_that_needs_a_refit_gets_one_and_every_view_changes(lab):
     canvases = [lab.output(1).locator(f".bt-{view} canvas").first for view in ("trace", "pairs", "parallel")]
     canvases.append(lab.output(2).locator("canvas").first)
     before = [pixels(canvas) for canvas in canvases]
-    table, curves = lab.locator(".bt-parameters"), priors.locator(".bt-panels")
+    table, curves = lab.locator(".bt-parameters"), priors.locator(".bt-panels").first
     numbers, drawn = table.text_content(), curves.inner_html()
     priors.get_by_role("button", name="Refit", exact=True).click()
     expect(priors).to_contain_text("Showing fit 2: tau ~ normal(0, ", timeout=COMPILING)
 
     assert lab.evaluate("str(post.priors)") == wanted and lab.evaluate("post.trial is None")
     assert lab.evaluate("post['tau'].mean() > first['tau'].mean() + 1")
-    expect(priors.locator(".bt-refit").locator("xpath=preceding-sibling::*").last).not_to_contain_text(
-        re.compile("refit needed", re.IGNORECASE)
-    )
+    expect(priors).to_contain_text("As fitted")
     for canvas, old in zip(canvases, before, strict=True):
         canvas.scroll_into_view_if_needed()
         lab.page.wait_for_function("([canvas, old]) => canvas.toDataURL() !== old", arg=[canvas.element_handle(), old])
     expect(table).not_to_have_text(numbers)
-    assert curves.inner_html() != drawn
+    lab.page.wait_for_function("([curves, old]) => curves.innerHTML !== old", arg=[curves.element_handle(), drawn])
 
     history = lab.add("bt.History(post)")
     expect(history).to_contain_text("Least ESS per second")

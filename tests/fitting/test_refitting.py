@@ -56,6 +56,15 @@ def test_priors_settings_and_derived_quantities_carry_over(post):
     np.testing.assert_array_equal(post["twice"], 2 * post["mu"])
 
 
+def test_asking_for_a_warm_up_turns_adaptation_back_on():
+    post = bt.Model(PROGRAM, DATA).attach(
+        sampled(adapt_engaged=False, iter_warmup=20, step_size=0.01, length="smoke").draws
+    )
+    assert (post.refit(**QUIET)["stepsize__"] == 0.01).all()
+    assert (post.refit(iter_warmup=200, **QUIET)["stepsize__"] > 0.3).all()
+    assert "adapt_engaged = True" in post.fitter.history[-1].change
+
+
 def test_other_data_keeps_the_priors(post):
     post.refit("mu ~ normal(5, 1);", **QUIET).refit(data={**DATA, "N": 1, "y": [-9.0]}, **QUIET)
     assert_matches_closed_form(post, 5, 1, [-9.0])
