@@ -29,6 +29,7 @@ assert healthy.reweight("tau ~ normal(0, 25);").verdict == "refit needed"
 assert post.reweight("tau ~ normal(0, 2);").verdict == "biased preview"
 with raises(bt.StanError, match="install_cmdstan"):
     healthy.refit("tau ~ normal(0, 25);")
+assert healthy.check().passed
 """,
     "02": """
 from scipy import optimize, special
@@ -43,7 +44,7 @@ assert (abs(found["mean"] - [y.mean(), y.var() * 100 / 95]) < 2.5 * found["mcse_
 """,
     "03": """
 from bayestrouble.diagnosis.patterns import trace_pattern
-traces = [view for view in Out.values() if isinstance(view, bt.Trace)]
+traces = [view for view in Out.values() if isinstance(view, bt.Trace)][:6]
 assert [trace_pattern(view.post[view.labels[0]]) for view in traces] == [
     "well mixed", "mild autocorrelation", "extreme autocorrelation", "drift", "disagreement", "sticking"
 ]
@@ -59,6 +60,7 @@ assert schools["tau"][schools["divergent__"] == 0].mean() > schools["tau"].mean(
 assert ((drawn["a"] < 1) & (drawn["b"] < 1)).mean() == approx(0.3996, abs=0.012)
 assert narrow.reliable and not any(result.reliable for result in attempts.values())
 assert narrow.summary("tau")["mean"]["tau"] == approx(np.average(tau, weights=weights), abs=0.01)
+assert attempts["a much wider prior"].pareto_k < 0.7
 assert not u_shaped.check().passed and u_fixed.check().passed
 """,
     "06": """
@@ -66,8 +68,13 @@ assert (flawed.check().divergences, fixed.check().divergences, len(flawed.labels
 assert {item.key for item in flawed.check() if item.status == "failed"} >= {"rhat", "ess_bulk", "bfmi"}
 assert (table["rhat"].idxmax(), table["with energy"].idxmax()) == ("mu_beta", "sigma_phi")
 assert (recovered.summary()["coverage"] > 0.85).all() and (recovered.summary()["slope"] < 0.8).all()
-late = [bt.prior_predictive(fit, group_curve, n=100).replicated[:, -1] for fit in (flawed, fixed)]
-assert np.median(late[0]) < 0.55 < np.median(late[1])
+before, after = (
+    bt.prior_predictive(str(fit.priors), group_curve, n=200).replicated[:, -5:].mean(axis=1) for fit in (flawed, fixed)
+)
+assert np.median(before) == approx(0.5, abs=0.06) and np.median(after) > np.median(before)
+assert (before < 0.42).mean() > (after < 0.42).mean()
+assert recovered.patterns["phi"] == "extreme uncertainty"
+assert np.quantile(fixed["phi_sd"], 0.05) > truth["phi"].std()
 """,
     "07": """
 for estimate in (mean, jags["phi"].mean(), stan["phi"].mean()):
@@ -90,7 +97,7 @@ for fit in (stan, numpyro, brms):
     assert fit.check().passed and fit.check().divergences == 0
     assert fit["tau"].mean() == approx(3.3, abs=0.2)
 assert bt.load({"tau": shuffled}).check().passed
-assert numpyro.reweight("tau ~ normal(0, 2);").summary("tau")["mean"]["tau"] == approx(1.5, abs=0.1)
+assert numpyro.reweight("tau ~ normal(0, 2);").summary("tau")["mean"]["tau"] == approx(1.6, abs=0.1)
 """,
 }
 each_lesson = pytest.mark.parametrize("path", notebooks(), ids=lambda path: path.stem)

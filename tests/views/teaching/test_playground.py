@@ -46,6 +46,17 @@ def test_every_target_and_sampler_shares_one_posterior_and_sends_plain_numbers(m
             assert play._error.value == ""
 
 
+def test_a_dashboard_follows_the_playground_from_no_draws_and_across_targets(made):
+    play = made(bt.Playground(seed=1))
+    dashboard = made(bt.explore(play.post))
+    for name in ("noncentred_funnel", "beta_binomial"):
+        play._target.value = TARGETS[name]
+        play.run(3)
+        play.run(100)
+        assert dashboard.trace.labels == play.post.labels
+        assert all(view._error.value == "" for view in (dashboard.trace, dashboard.pairs, dashboard.parallel))
+
+
 def test_contours_enclose_the_stated_mass(made):
     surface = made(bt.Playground("correlated_normal"))._stage.scene["surface"]
     assert stats.chi2.cdf(-2 * np.array(surface["levels"]), 2) == pytest.approx([0.999, 0.99, 0.9, 0.7, 0.4], abs=0.01)
