@@ -76,7 +76,11 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
         signs = _faults(survey, text) if shares.max() < 0.5 else []
     traps = (Kind.FUNNEL, Kind.HEAVY_TAILS, Kind.NONIDENTIFIED, Kind.MULTIMODAL)
     trapping = bool(signs) and (signs[0].cause.kind in traps or survey.piled.any())
-    return [*signs, freeze] if trapping and shares.max() < 0.5 else [freeze, *signs]
+    # A funnel's neck can hold a chain for good. Its density is high, where that of a bad starting point is low.
+    longest = int(shares.argmax())
+    dense = survey.lp is not None and survey.lp[longest, standstill.start[longest]] >= np.median(survey.lp)
+    in_neck = trapping and signs[0].cause.kind is Kind.FUNNEL and len(signs[0].cause.parameters) > 2 and dense
+    return [*signs, freeze] if in_neck or (trapping and shares.max() < 0.5) else [freeze, *signs]
 
 
 def _faults_in(part: Survey, text: str, arrived: bool = False) -> list[Sign]:
@@ -112,17 +116,21 @@ def _faults(survey: Survey, text: str, arrived: bool = False) -> list[Sign]:
         return survey.n_divergent > 0 and not any(sign.divergences for sign in signs)
 
     arriving = None if arrived else drift.unfinished_warmup(survey)
-    found(modes.separate(survey, unexplained(), lasting=arriving is not None))
+    funnels = [] if arriving else funnel.search(survey)
+    if not (funnels and funnels[0].unmistakable):  # A long stay in a neck looks like a mode.
+        found(modes.separate(survey, unexplained(), lasting=arriving is not None))
     if arriving:
         return [*signs, arriving] if signs else _after_arrival(survey, arriving, text)
-    funnels = funnel.search(survey, unexplained())
+    funnels = [candidate for candidate in funnels if unexplained()[candidate.scale]]
     if funnels and funnels[0].sure:
         found(funnel.sign(survey, funnels, text))
+        found(None if signs[:-1] else modes.separate(survey, unexplained()))
     found(ridge.sign(survey, unexplained()))
-    if funnels and not funnels[0].sure and unexplained()[funnels[0].scale]:
-        found(funnel.sign(survey, funnels, text))
-    found(modes.disagreeing(survey, worse()))
+    if signs or not funnels:
+        found(modes.disagreeing(survey, worse()))
     found(drift.runaway(survey, unexplained()))
+    if funnels and not signs:
+        found(funnel.sign(survey, funnels, text))
     signs.sort(key=lambda sign: -survey.excess[sign.explains].max())
     found(tails.sign(survey, worse(), divergences()))
     found(boundary.sign(survey, unexplained() if divergences() else worse(), divergences()))

@@ -201,14 +201,16 @@ def _energy(draws: Draws) -> Floats | None:
 def _screened(draws: Draws, rows: Ints) -> Ints:
     """Which of many rows, given worst first, make the panel.
 
-    The worst mixed; those most tied to the divergences, the energy and the worst row; and a spread of the rest.
+    The worst mixed; those most tied to the divergences, the energy, the worst row and its pace; and a spread.
     """
     total = draws.n_chains * draws.n_draws
     used = np.linspace(0, total - 1, min(total, SCREENED_DRAWS)).astype(np.intp)
     if draws.divergent is not None:
         flagged = np.flatnonzero(draws.divergent)
         used = np.union1d(used, flagged[:: 1 + 4 * len(flagged) // SCREENED_DRAWS])
-    guides = [series for series in (draws.values[rows[0]], _energy(draws), draws.divergent) if series is not None]
+    worst = traces.standardised(draws.values[rows[:4]])
+    pace = np.abs(np.diff(worst, prepend=worst[..., :1])).sum(axis=0)  # A funnel's scale sets it.
+    guides = [series for series in (worst[0], pace, _energy(draws), draws.divergent) if series is not None]
     guide_scores = normal_scores(np.array([series.ravel()[used] for series in guides], float)[:, None])[:, 0]
     guide_scores -= guide_scores.mean(axis=1, keepdims=True)
 
@@ -217,5 +219,5 @@ def _screened(draws: Draws, rows: Ints) -> Ints:
 
     strongest = np.argsort(-in_blocks(ties, draws.values, rows).astype(np.float32), axis=0, kind="stable")
     spread = np.linspace(0, len(rows) - 1, PANEL // 4).astype(np.intp)
-    wanted = [*range(PANEL // 3), *strongest[: PANEL // 8].ravel(), *spread, *range(PANEL)]
+    wanted = [*range(PANEL // 3), *strongest[: PANEL // 10].ravel(), *spread, *range(PANEL)]
     return np.sort(list(dict.fromkeys(wanted))[:PANEL])

@@ -38,11 +38,12 @@ def relations(correlation: Floats, target: int, rounding: Floats) -> Iterator[Re
     recipes = np.eye(len(left))  # Each of those remainders, as weights on the series.
     members = [target]
     for _ in range(MOST_MEMBERS - 1):
-        slopes = left[target] / np.diag(left)
+        variances = np.maximum(np.diag(left), 1e-30)
+        slopes = left[target] / variances
         widths = np.sqrt(np.maximum(left[target, target] - slopes * left[target], 0))
         weights = recipes[target] - slopes[:, None] * recipes
         allowed = widths > ROUNDING_MARGIN * (np.abs(weights) @ rounding)
-        allowed &= np.sqrt(np.diag(left)) > ROUNDING_MARGIN * (np.abs(recipes) @ rounding)
+        allowed &= np.sqrt(variances) > ROUNDING_MARGIN * (np.abs(recipes) @ rounding)
         allowed[members] = False
         if not allowed.any():
             return

@@ -1,4 +1,4 @@
-"""Fit every family in families/ with CmdStan, three times each, and label the fits.
+"""Fit every family in families/ with CmdStan, three times each.
 
 Usage: python studies/causes/generate.py OUTPUT [FAMILY ...]    (with $CMDSTAN set and its compiler on the path)
 
@@ -69,11 +69,10 @@ def build(batch: list[Family], folder: Path) -> Path:
     return executable
 
 
-def fit(family: Family, executable: Path, folder: Path, run: tuple[int, int, int]) -> None:
+def fit(family: Family, executable: Path, folder: Path, run: tuple[int, int, int], seed: int) -> None:
     size, chains, draws = run
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "data.json").write_text(json.dumps({"size": size}))
-    seed = zlib.crc32(folder.name.encode()) % 1_000_000
     for chain in range(1, chains + 1):
         init = family.inits[(chain - 1) % len(family.inits)]
         if isinstance(init, dict):
@@ -95,10 +94,8 @@ def main(output: Path, names: list[str]) -> None:
         executable = build(batch, output / "build")
         for family in batch:
             for run in RUNS:
-                try:
-                    fit(family, executable, output / f"{family.name}-{run[0]}", run)
-                except subprocess.CalledProcessError as error:
-                    print(f"{family.name}-{run[0]} did not run: {error.stderr.decode()[-300:]}", flush=True)
+                name = f"{family.name}-{run[0]}"
+                fit(family, executable, output / name, run, seed=zlib.crc32(name.encode()) % 1_000_000)
             print(family.name, flush=True)
 
 

@@ -6,6 +6,7 @@ from bayestrouble.arrays import Bools, Floats
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import (
     Sign,
+    brief,
     declaration,
     divergent_draws,
     joined,
@@ -21,6 +22,7 @@ from bayestrouble.selection import Focus
 from bayestrouble.stats.products import products
 
 ABRUPT = 0.45  # The span of the outer 2% of draws over that of the next 23%. A normal gives about 1, a uniform 0.09.
+FEWEST_DIVERGENT = 5
 MANY_DIVERGENT = 0.05
 # Towards a declared bound the sampler's log density falls with the Jacobian, by about 2.3 over the draws compared.
 JACOBIAN_FALL = 1.3
@@ -31,7 +33,7 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     piled = open_rows & (survey.piled != 0) & (divergences | (survey.failing & (survey.mobility < 0.6)))
     if piled.any():
         return _pile(survey, piled)
-    return _cliff(survey, open_rows) if divergences else None
+    return _cliff(survey, open_rows) if divergences and survey.n_divergent >= FEWEST_DIVERGENT else None
 
 
 def _diverged(survey: Survey) -> str:
@@ -81,7 +83,7 @@ def _pile(survey: Survey, piled: Bools) -> Sign:
     telling = {survey.labels[at]: scales_for(survey.values[at])[-1] for at in rows[:8]}
     labels = shown(survey, names[:2])
     focus = Focus(labels, {label: telling[label] for label in labels if label in telling}, divergent_draws(survey))
-    title = f"Mass piled against a bound of {joined(names, 2)}"
+    title = f"Mass piled against a bound of {brief(names)}"
     cause = Cause(Kind.BOUNDARY, title, names, evidence + _diverged(survey), remedies, focus)
     return Sign(cause, marked(survey, rows), divergences=True)
 
@@ -169,5 +171,5 @@ def _joint_cliff(survey: Survey) -> Sign:
         ),
     )
     focus = Focus(shown(survey, names[:3]), {}, divergent_draws(survey))
-    cause = Cause(Kind.BOUNDARY, f"A cliff, most likely in {joined(names, 2)}", names, evidence, remedies, focus)
+    cause = Cause(Kind.BOUNDARY, f"A cliff, most likely in {brief(names)}", names, evidence, remedies, focus)
     return Sign(cause, marked(survey, rows), divergences=True)

@@ -6,6 +6,7 @@ from bayestrouble.arrays import Bools, Floats
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import (
     Sign,
+    brief,
     brushed,
     chains_named,
     joined,
@@ -155,7 +156,7 @@ def _warmup(survey: Survey, chains: Bools, lp: Floats | None, sloping: int | Non
     first = survey.draws.first_draw
     early = brushed(Interval(ITERATION, first + 1, first + max(arrival, 1)))
     focus = Focus(shown(survey, names[:2], 3), {}, early, by_chain=True)
-    title = f"Warm-up ended before {joined(names, 2)} had settled"
+    title = f"Warm-up ended before {brief(names)} had settled"
     return Sign(Cause(Kind.DRIFT, title, names, evidence, remedies, focus), np.ones(len(survey), bool), True)
 
 
@@ -166,6 +167,8 @@ def overflow(survey: Survey, frozen: bool) -> Cause | None:
     """
     sizes, medians = survey.draws.sampler.get(STEP_SIZE), np.abs(survey.columns["median"])
     collapsed = frozen and sizes is not None and np.median(sizes) < COLLAPSED_STEP
+    if sizes is not None and medians.max() > 1e3 * IMPRECISE:  # Short of freezing, adaptation can leave all at a crawl.
+        collapsed = collapsed or (sizes.min() < sizes.max() < 0.05 and survey.mobility.max() < 0.05)
     if not collapsed and survey.divergent.mean() < 0.05:
         return None
     rows = list(descending(-medians, medians > (IMPRECISE if collapsed else OVERFLOWING)))
@@ -219,7 +222,7 @@ def _improper(survey: Survey, rows: list[int], clue: str) -> Cause:
     evidence += "The posterior is improper, or so wide that it might as well be, and a longer warm-up will not help."
     remedies = (
         Remedy(
-            f"Give {joined(names)} a proper prior, on the scale of the values that you would believe.",
+            f"Give {names[0]} a proper prior, on the scale of the values that you would believe.",
             f"{sampled(survey, names[0])} ~ normal(0, 2.5);  // Choose the scale for your units.",
         ),
         Remedy(
@@ -229,6 +232,4 @@ def _improper(survey: Survey, rows: list[int], clue: str) -> Cause:
     )
     scales = {names[0]: Scale.LOG} if low > 0 and high > 1e3 * low else {}
     focus = Focus(shown(survey, names[:3]), scales, Selection(), by_chain=True)
-    return Cause(
-        Kind.DRIFT, f"An improper posterior lets {joined(names, 2)} run away", names, evidence, remedies, focus
-    )
+    return Cause(Kind.DRIFT, f"An improper posterior lets {brief(names)} run away", names, evidence, remedies, focus)

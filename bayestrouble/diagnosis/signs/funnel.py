@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayestrouble.arrays import Bools, Floats, Ints
+from bayestrouble.arrays import Floats, Ints
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import (
     Sign,
@@ -40,14 +40,23 @@ class Funnel:
     members: Ints  # Most squeezed first.
     squeeze: float
     strength: float
-    sure: bool  # The end of a ridge squeezes a parameter or two as well.
+    tied: float  # The rank correlation of nearness to the neck with low energy.
+
+    @property
+    def sure(self) -> bool:
+        """The end of a ridge squeezes a parameter or two as well."""
+        return self.tied > 0.5 or len(self.members) > 3
+
+    @property
+    def unmistakable(self) -> bool:
+        return self.tied > 0.75 and len(self.members) > 4
 
 
-def search(survey: Survey, open_rows: Bools) -> list[Funnel]:
+def search(survey: Survey) -> list[Funnel]:
     """Strongest first."""
     squeezes = _squeezes(survey)
     squeezed = np.abs(squeezes) > np.log(SQUEEZED)
-    found = [_funnel(survey, int(row), squeezes[row]) for row in np.flatnonzero(open_rows & squeezed.any(axis=1))]
+    found = [_funnel(survey, int(row), squeezes[row]) for row in np.flatnonzero(squeezed.any(axis=1))]
     return sorted(filter(None, found), key=lambda funnel: -np.float32(funnel.strength))
 
 
@@ -120,9 +129,8 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
     diverges = shift > 0.15 and shift * np.sqrt(max(int(episodes), 1)) > (1.5 if shift > 0.3 else 2)
     if survey.with_energy is None:
         tied = 0.0
-        slowest = survey.excess[row] >= max(survey.excess[0] / 3, 1)
         pointed = diverges or (
-            slowest and len(members) > 1 and survey.mobility[row] < np.median(survey.mobility[members]) / 2
+            survey.failing[row] and len(members) > 1 and survey.mobility[row] < np.median(survey.mobility[members]) / 2
         )
     else:
         tied = -neck * survey.with_energy[row]  # Squeezed parameters have a high density, so a neck has low energy.
@@ -132,6 +140,8 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
     members = members[_narrowing(survey, row, neck, members) > SQUEEZED]
     if (total := float(np.abs(squeezes[members]).sum())) < np.log(1.9 if diverges else 2.5):
         return None
+    if len(members) < 3 and survey.divergent.mean() > 0.4:
+        return None  # A corner between two cliffs narrows too, and there most paths diverge.
     squeeze = float(np.exp(np.median(np.abs(squeezes[members]))))
     return Funnel(
         row,
@@ -139,7 +149,7 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
         members,
         squeeze,
         np.sqrt(total) * (0.2 + max(tied, 0) + max(shift, 0) / 2),
-        bool(tied > 0.5 or len(members) > 3),
+        float(tied),
     )
 
 

@@ -8,6 +8,7 @@ from bayestrouble.arrays import Bools, Floats
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import (
     Sign,
+    brief,
     chains_named,
     declaration,
     joined,
@@ -107,7 +108,7 @@ def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:
     evidence += f"so the modes' weights are unknown ({mixing(survey, row)}), though each is explored well. "
     if flipped:
         flips = survey.named([row, *np.flatnonzero(mirrored)])
-        title = f"A sign flip in {joined(flips, 2)}"
+        title = f"A sign flip in {brief(flips)}"
         evidence += f"The modes are mirror images in {joined(flips)}: the model cannot tell the sign."
         remedies = _for_sign(survey, names[0])
     elif swapped:
@@ -116,9 +117,9 @@ def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:
         evidence += f"{first} and {second} trade values between the modes, which are one solution under two labellings."
         remedies = _for_labels(survey, first, second)
     else:
-        title = f"Separate modes in {joined(names, 2)}"
+        title = f"Separate modes in {brief(names)}"
         evidence += _heights(survey, in_upper)
-        remedies = _for_modes(joined(names, 2))
+        remedies = _for_modes(brief(names))
     pair = [survey.labels[at] for at in swapped[0]] if swapped and not flipped else []
     focus = Focus(shown(survey, [*pair, *names][:3]), {}, Selection(), by_chain=True)
     explains = moved | marked(survey, rows) | (np.abs(survey.correlation(in_upper.astype(float))) > 0.2)
@@ -171,7 +172,7 @@ def _for_labels(survey: Survey, first: str, second: str) -> tuple[Remedy, ...]:
     else:
         sketch = ""
     return (
-        Remedy(f"Order the components so that {first} is always below {second}.", sketch),
+        Remedy(f"Order the components: keep {first} below {second}.", sketch),
         Remedy("If the components mean different things, give each a prior of its own that says so."),
         Remedy("Or report only what the labels do not change, such as predictions, and check those."),
     )

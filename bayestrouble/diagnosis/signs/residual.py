@@ -6,13 +6,13 @@ from bayestrouble.arrays import Bools
 from bayestrouble.diagnosis import thresholds
 from bayestrouble.diagnosis.checks import rhat_text
 from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
-from bayestrouble.diagnosis.signs.sign import divergent_draws, joined, mixing, number, shown
+from bayestrouble.diagnosis.signs.sign import brief, divergent_draws, joined, mixing, number, shown
 from bayestrouble.diagnosis.survey import Survey, descending
 from bayestrouble.diagnosis.verdict import Check, Status
 from bayestrouble.draws import ACCEPTANCE, STEP_SIZE, Draws
 from bayestrouble.selection import Focus, Selection
 
-MARGIN = 1.5  # An ESS is itself an estimate, so aim past the limit.
+MARGIN = 2.5  # An ESS is itself an estimate, and R-hat still fails often when the ESS is right at its limit.
 
 
 def autocorrelation(survey: Survey, rows: Bools) -> Cause:
@@ -21,7 +21,7 @@ def autocorrelation(survey: Survey, rows: Bools) -> Cause:
     shortfall = thresholds.ESS_PER_CHAIN * survey.n_chains / survey.ess[slow].min()
     # R-hat's excess over 1 falls in proportion to the run's length, but far above 1 it is too noisy to go by.
     for_rhat = min((np.nan_to_num(survey.rhat[slow], nan=1).max() - 1) / (thresholds.RHAT - 1), 3 * max(shortfall, 1))
-    needed = _rounded_up(survey.n_draws * MARGIN * max(shortfall, for_rhat, 1))
+    needed = _rounded_up(survey.n_draws * max(MARGIN * shortfall, 1.5 * for_rhat, 1.5))
     rough = survey.ess[row] < 10 * survey.n_chains
     total = survey.n_chains * survey.n_draws
     evidence = (
@@ -45,7 +45,7 @@ def autocorrelation(survey: Survey, rows: Bools) -> Cause:
             f"To get more from each draw, centre and scale the predictors, and put {joined(names)} on a unit scale."
         )
         remedies.append(Remedy(advice))
-    title = f"Slow mixing in {joined(names, 2)}" if survey.mobility[row] < 0.5 else "Too few draws"
+    title = f"Slow mixing in {brief(names)}" if survey.mobility[row] < 0.5 else "Too few draws"
     focus = Focus(shown(survey, names[:3]), {}, Selection(), by_chain=True)
     return Cause(Kind.AUTOCORRELATION, title, names, evidence, tuple(remedies), focus)
 
@@ -78,11 +78,11 @@ def undefined(draws: Draws, labels: tuple[str, ...]) -> Cause:
     missing = np.isnan(draws[labels[0]])
     evidence = f"{labels[0]} is NaN in {missing.sum():,} of {missing.size:,} draws, so it cannot be checked."
     remedy = Remedy(
-        f"Find where {joined(labels)} is computed. Look for an element that is never set, 0 / 0, or the log or square "
+        f"Find where {labels[0]} is computed. Look for an element that is never set, 0 / 0, or the log or square "
         "root of a negative number."
     )
     focus = Focus(tuple(dict.fromkeys([*labels[:2], *draws.labels[:3]]))[:3])
-    return Cause(Kind.UNCLEAR, f"Undefined values in {joined(labels, 2)}", labels[:8], evidence, (remedy,), focus)
+    return Cause(Kind.UNCLEAR, f"Undefined values in {brief(labels)}", labels[:8], evidence, (remedy,), focus)
 
 
 def unclear(survey: Survey, check: Check) -> Cause:
@@ -113,7 +113,7 @@ def unclear(survey: Survey, check: Check) -> Cause:
         evidence += f" The worst mixed is {survey.labels[0]} ({mixing(survey, 0)})."
     names = survey.named(rows[:4]) or check["values"].parameters[:4]
     remedies += [
-        Remedy(f"Plot {joined(names)} in pairs, and simulate from the priors to see whether they allow absurd values."),
+        Remedy(f"Look closer: plot {joined(names)} in pairs, and see whether the priors allow absurd values."),
         Remedy("Simplify the model until it passes, then put its parts back one at a time."),
     ]
     focus = Focus(shown(survey, names[:3]), {}, divergent_draws(survey))

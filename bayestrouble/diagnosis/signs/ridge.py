@@ -26,7 +26,8 @@ MILD_INVERSION = 0.55  # The width at which a ridge still counts, if it has an i
 
 
 def sign(survey: Survey, open_rows: Bools) -> Sign | None:
-    targets = np.flatnonzero(open_rows & survey.failing & survey.continuous & (survey.mobility < 0.9))[:EXAMINED]
+    slow = open_rows & survey.failing & survey.continuous & (survey.mobility < 0.9)
+    targets = descending(-survey.mobility, slow)[:EXAMINED]
     if not targets.size or len(survey) < 2:
         return None
     search = Search(survey)
@@ -121,7 +122,7 @@ def _nonidentified(survey: Survey, ridge: Ridge, along: Bools) -> Cause:
     combination, product = _combination(survey, ridge), ridge.space.scale is Scale.LOG
     last, draws = labels[-1], survey.draws
     if combination is None:
-        remedies = [Remedy(f"Sample only the function of {joined(labels, 6)} that the likelihood uses.")]
+        remedies = [Remedy(f"Sample only what the likelihood uses: one function of {joined(labels, 6)}.")]
     else:
         remedies = [
             Remedy(

@@ -62,6 +62,11 @@ def joined(names: Sequence[str], most: int = 3) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if 1 < len(names) <= most + 1 else listed(names, most)
 
 
+def brief(names: Sequence[str]) -> str:
+    """For a title."""
+    return joined(names) if len(names) <= 3 else f"{names[0]}, {names[1]} and others"
+
+
 def number(value: float, spread: float = 0.0) -> str:
     """Three digits, or as many as it takes to tell apart values that differ by `spread`."""
     digits = 3

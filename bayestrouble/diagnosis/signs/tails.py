@@ -7,16 +7,16 @@ from bayestrouble.diagnosis.findings import Cause, Kind, Remedy
 from bayestrouble.diagnosis.signs.sign import (
     Sign,
     between,
+    brief,
     brushed,
     declaration,
-    joined,
     marked,
     number,
     sampled,
     shown,
     stan_name,
 )
-from bayestrouble.diagnosis.survey import Survey, descending
+from bayestrouble.diagnosis.survey import Survey, descending, variable_of
 from bayestrouble.scales import Scale
 from bayestrouble.selection import Focus
 from bayestrouble.stats.traces import tail_reach
@@ -31,9 +31,11 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     """`divergences` says whether there are any that no other cause accounts for."""
     q = survey.quantile
     reach = tail_reach(survey.ordered)
-    # One long tail is common in a positive parameter, and harmless. It counts only if the centre mixes well.
+    # One long tail is common in a positive parameter, and harmless. It counts only if nothing else hampers the paths.
     both = reach.min(axis=0) > HEAVY_BOTH_SIDES
-    heavy = both | ((reach.max(axis=0) > HEAVY) & (survey.mobility > 0.03))
+    hits = survey.draws.treedepth_hit
+    free = (survey.mobility > 0.03) & (hits is None or hits.mean() < 0.9) & (survey.divergent.mean() < 0.5)
+    heavy = both | ((reach.max(axis=0) > HEAVY) & free)
     heavy &= open_rows & survey.continuous & (survey.piled == 0)
     if not heavy.any():
         return None
@@ -62,7 +64,7 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     name = stan_name(label)
     remedies = (
         Remedy(
-            f"Give {joined(names)} a prior with lighter tails. Where data say little, the prior's tails remain.",
+            f"Give {variable_of(label)} a prior with lighter tails. Where data say little, the prior's tails remain.",
             f"{sampled(survey, label)} ~ normal(location, scale);  // Or student_t(7, location, scale).",
         ),
         Remedy("Find out why the data do not bound it: an empty group, a constant predictor, or separation."),
@@ -75,7 +77,7 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     scale = Scale.LOG if q(0)[row] > 0 else Scale.LINEAR
     ends = (q(0.975)[row], q(1)[row]) if farthest > middle else (q(0)[row], q(0.025)[row])
     focus = Focus(shown(survey, names[:2]), {label: scale}, brushed(between(label, *ends, scale)))
-    cause = Cause(Kind.HEAVY_TAILS, f"Heavy tails in {joined(names, 2)}", names, evidence, remedies, focus)
+    cause = Cause(Kind.HEAVY_TAILS, f"Heavy tails in {brief(names)}", names, evidence, remedies, focus)
     follows = np.abs(survey.correlation(survey.scores[row])) > 0.7
     explains = marked(survey, rows) | follows
     return Sign(cause, explains, divergences=survey.divergent.mean() < 0.05 or survey.excess[row] > 3)

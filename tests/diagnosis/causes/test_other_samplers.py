@@ -1,0 +1,132 @@
+"""Fits with no sampler statistics, and awkward ones."""
+
+import re
+
+import numpy as np
+import pytest
+
+import bayestrouble as bt
+from bayestrouble.diagnosis.survey import PANEL, Survey
+from tests.diagnosis.causes.fits import autoregression, gibbs_hierarchy, metropolis, noise
+
+
+def first(source):
+    return bt.load(source).diagnose().causes[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_gibbs_samplers_funnel_is_found_without_divergences(seed):
+    cause = first(gibbs_hierarchy(seed=seed))
+    assert (cause.kind, cause.parameters[0]) == ("funnel", "precision")
+    assert "mu + inv_sqrt(precision) * theta_raw" in cause.remedy
+
+
+def test_metropolis_on_a_ridge_names_the_sum():
+    a, b = metropolis(lambda a, b: -((a + b) ** 2) / 0.02 - a**2 / 200, [[x, -x] for x in (-6, -2, 2, 6)], 0.2)
+    assert first({"a": a, "b": b}).title == "Only a + b is identified"
+
+
+def test_metropolis_that_rejects_most_proposals_is_slow_and_not_stuck():
+    a, b = metropolis(lambda a, b: -(a**2 + b**2) / 2, noise((4, 2)), 6)
+    assert first({"a": a, "b": b}).kind == "autocorrelation"
+
+
+def test_metropolis_from_far_away_has_not_warmed_up():
+    a, b = metropolis(lambda a, b: -((a - 50) ** 2 + b**2) / 2, noise((4, 2)), 0.7)
+    cause = first({"a": a, "b": b})
+    assert (cause.kind, cause.parameters[0]) == ("drift", "a")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_advised_number_of_draws_passes_the_checks(seed):
+    cause = first({"x": autoregression(0.93, seed=seed), "y": noise(seed=9)})
+    needed = int(re.search(r"Run ([\d,]+) draws", cause.remedy)[1].replace(",", ""))
+    assert cause.kind == "autocorrelation"
+    assert needed < 15_000  # The ESS reaches its limit at 2,760.
+    assert bt.load({"x": autoregression(0.93, (4, needed), seed + 10)}).check().passed
+
+
+@pytest.mark.parametrize("n_chains", [1, 4, 100])
+def test_a_freeze_is_named_by_chain_and_iterations_and_selected(n_chains):
+    values = noise((2, n_chains, 500))
+    values[:, -1, 100:400] = [[2.5], [0.3]]
+    post = bt.load({"a": values[0], "b": values[1]})
+    cause = post.diagnose().causes[0]
+    assert cause.title == f"Chain {n_chains} is stuck from iteration 101 to 400"
+    post.show(cause.focus)
+    assert (post.selection == (values[0] == 2.5)).all()
+
+
+@pytest.mark.parametrize("gap", [2, 20])
+def test_a_chain_that_mixes_well_somewhere_else_is_another_mode(gap):
+    cause = first({"y": noise(seed=1), "x": noise() + gap * np.array([[0], [0], [0], [1]])})
+    assert (cause.kind, cause.parameters[0]) == ("multimodal", "x")
+
+
+def test_an_indicator_that_chains_hold_at_different_values_is_a_mode_and_not_a_freeze():
+    cause = first({"x": noise(), "z": np.repeat([[0], [0], [1], [0]], 1000, axis=1)})
+    assert (cause.kind, cause.parameters[0]) == ("multimodal", "z")
+
+
+def test_a_steady_trend_is_drift():
+    assert first({"x": noise() + np.linspace(0, 3, 1000), "y": noise(seed=1)}).kind == "drift"
+
+
+def test_constants_and_rare_indicators_in_a_healthy_fit_are_no_cause():
+    assert bt.load({"x": noise(), "one": np.ones((4, 1000)), "rare": noise(seed=1) > 2.5}).diagnose().causes == ()
+
+
+def test_units_alone_make_no_cause():
+    values = noise((3, 100, 30))
+    causes = bt.load({"a": 1e300 * values[0], "b": 1e9 + 1e-3 * values[1], "c": 1e-300 * values[2]}).diagnose().causes
+    assert [cause.title for cause in causes] == ["Too few draws"]
+
+
+@pytest.mark.parametrize("n_draws", [1, 4, 19])
+def test_very_short_chains_are_said_to_be_too_short(n_draws):
+    assert first({"x": noise((4, n_draws))}).title == "Too few draws to find a cause"
+
+
+def test_a_sampler_that_never_moved_is_stuck():
+    assert first({"x": np.ones((4, 100))}).kind == "stuck"
+
+
+def test_undefined_values_are_named_and_nothing_else_is_blamed():
+    (cause,) = bt.load({"x": noise(), "root": np.where(noise(seed=1) < -2, np.nan, noise(seed=2))}).diagnose().causes
+    assert (cause.kind, cause.parameters) == ("unclear", ("root",))
+
+
+def test_a_few_scattered_divergences_are_unclear():
+    assert first({"x": noise(), "y": noise(seed=1), "divergent__": noise(seed=2) > 3}).kind == "unclear"
+
+
+def test_one_ridge_among_thousands_of_parameters_is_found_on_a_bounded_panel():
+    values = noise((2000, 4, 100))
+    values[700] = 50 * autoregression(0.98, (4, 100))
+    values[1500] = values[1500] - values[700]
+    post = bt.load({"v": np.moveaxis(values, 0, 2)})
+    assert post.diagnose().causes[0].title == "Only v[700] + v[1500] is identified"
+    assert len(Survey.of(post.draws, post.assessment.columns())) == PANEL
+
+
+def test_names_stay_text_in_html():
+    html = bt.load({"<img src=x>": autoregression(0.99), "y": noise(seed=1)}).diagnose()._repr_html_()
+    assert "&lt;img src=x&gt;" in html
+    assert "<img" not in html
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_failed_fit_gets_a_cause_that_can_be_shown(seed):
+    rng = np.random.default_rng(seed)
+    shape = (rng.choice([1, 2, 5]), rng.choice([20, 35, 200]))
+    white, slow = noise(shape, seed), autoregression(0.98, shape, seed + 1)
+    kinds = [white, slow, 0 * white, white > 2, np.round(slow), white / slow, np.exp(40 * slow), 1e-300 * slow]
+    kinds += [np.where(white > 2, np.inf, white), 0 * white + white[:, :1], slow + 1e-3 * white, np.exp(slow) * white]
+    names = ["a", "b[1]", "b[2]", "c d", "lp__", "energy__"]
+    source = {name: kinds[rng.integers(len(kinds))] for name in names[: rng.integers(1, 7)]}
+    post = bt.load({**source, "divergent__": rng.random(shape) < rng.choice([0, 0.01, 0.5])})
+    causes = post.diagnose().causes
+    assert bool(causes) != post.check().passed
+    for cause in causes:
+        assert all(label in post for label in (*cause.parameters, *cause.focus.labels))
+        assert "nan" not in cause.evidence.split()
