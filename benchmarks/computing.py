@@ -83,7 +83,7 @@ def scaling(quick: bool) -> Iterator[Row]:
 
 
 def calls(quick: bool) -> Iterator[Row]:
-    """a session's calls one after another, on each shape; no peer"""
+    """the usual calls one after another, on each shape; no peer"""
     with tempfile.TemporaryDirectory() as folder:
         steps: dict[str, Callable[[bt.Posterior], object]] = {
             "check()": lambda post: post.check(),
@@ -94,10 +94,12 @@ def calls(quick: bool) -> Iterator[Row]:
             "explore()": lambda post: bt.explore(post).close(),
             "to_html()": lambda post: post.to_html(Path(folder) / "report.html"),
         }
-        for name, shape in {"": Shape(10, 4, 500), **fits.SHAPES}.items():  # The first pays for the imports.
+        times: dict[str, list[str]] = {step: [] for step in steps}
+        for shape in (Shape(10, 4, 500), *fits.SHAPES.values()):  # The first pays for the imports.
             shape = shape.shrunk(quick)
             source = fits.hierarchical(shape) | {"theta": fits.draws(replace(shape, parameters=shape.parameters - 2))}
             post = bt.load(source, priors=fits.PRIORS)
-            times = {step: seconds(partial(call, post), most=1) for step, call in steps.items()}
-            if name:
-                yield from (Row(f"`{step}`, {shape}", duration(time)) for step, time in times.items())
+            for step, call in steps.items():
+                times[step].append(duration(seconds(partial(call, post), most=1)))
+    for step, (_, *by_shape) in times.items():
+        yield Row(f"`{step}`: {' / '.join(fits.SHAPES)}", " / ".join(by_shape))

@@ -195,11 +195,10 @@ def _dashboard_sliders(lab: Lab, shape: Shape) -> dict[str, float]:
     cells = [f"post = bt.load(fits.hierarchical(fits.{shape!r}), priors=fits.PRIORS)", "bt.explore(post)"]
     with _notebook(lab, cells):
         lab.page.wait_for_function(DASHBOARD_PAINTED)
-        lab.execute("post.check()")
+        lab.execute("post.diagnose()")
         lab.page.evaluate(COUNT_PAINTINGS)
         times = {}
-        lab.add("bt.Priors(post)")
-        scale = lab.output(3).locator(".noUi-target").nth(1)
+        scale = lab.output(2).locator(".bt-priors .noUi-target").nth(1)
         times["A prior's slider"] = _slide(lab, scale, [PAIRS_PAINTED, TABLE], -0.2)
         lab.execute("post.trial = None")
         cut = lab.output(2).locator(".widget-slider", has_text="Cut first").locator(".noUi-target").first

@@ -3,13 +3,13 @@
 import inspect
 import re
 from collections.abc import Iterator
-from dataclasses import is_dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import bayestrouble as bt
+from bayestrouble.views.base import View
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
@@ -17,13 +17,13 @@ INTRODUCTION = """# API reference
 Every name here is reached through `import bayestrouble as bt`. This page is made from the docstrings by
 `python dev.py format`, so edit those instead.
 """
-SECTIONS = {  # By the part of the package that defines a name. The first match wins.
+SECTIONS = {  # By the module that defines a name. The longest match wins.
     "Loading": ("loading", "examples", "errors"),
-    "The posterior": ("posterior",),
+    "The posterior": ("posterior", "report"),
+    "Views": ("dashboard", "views"),
     "Fitting": ("fitting",),
-    "Workflow": ("workflow",),
-    "Teaching": ("views.teaching", "teaching"),
-    "Views": ("views",),
+    "Workflow": ("workflow", "priors"),
+    "Teaching": ("views.teaching", "teaching", "examples.quiz"),
     "Other": ("",),
 }
 RESULTS = (  # Classes that users are handed and never make.
@@ -32,7 +32,18 @@ RESULTS = (  # Classes that users are handed and never make.
     "diagnosis.causes.Diagnosis",
     "diagnosis.causes.Cause",
     "priors.Reweighting",
-    "priors.Sensitivity",
+    "priors.power_scaling.Sensitivity",
+    "workflow.prediction.Prediction",
+    "workflow.recovery.Recovery",
+    "workflow.calibration.Calibration",
+    "workflow.model_recovery.ModelRecovery",
+    "workflow.study.Study",
+    "workflow.comparison.Loo",
+    "workflow.comparison.Waic",
+    "workflow.comparison.Comparison",
+    "workflow.bayes_factor.BayesFactor",
+    "workflow.moments.GroupMoments",
+    "fitting.refitting.Refitter",
 )
 
 
@@ -47,7 +58,9 @@ def render() -> str:
     for name in sorted(bt.__all__, key=str.lower):
         value = getattr(bt, name)
         home = value.__module__.removeprefix("bayestrouble.")
-        title = next(title for title, homes in SECTIONS.items() if home.startswith(homes))
+        _, title = max(
+            (start, title) for title, starts in SECTIONS.items() for start in starts if home.startswith(start)
+        )
         sections[title].append(_entry(f"bt.{name}", value, made_by_users=value is not bt.Posterior))
     sections["Results"] = []
     for path in RESULTS:
@@ -69,16 +82,22 @@ def _entry(name: str, value: Any, made_by_users: bool) -> str:
 
 
 def _members(owner: type) -> Iterator[str]:
-    if is_dataclass(owner):
-        fields = [f"`{name}`" for name in owner.__dataclass_fields__ if not name.startswith("_")]
-        yield f"Fields: {', '.join(fields)}."
+    """Documented members get a heading, and the rest a mention. A view's hooks for its base class are left out."""
+    is_view = issubclass(owner, View)
+    mentioned = [name for name in getattr(owner, "__dataclass_fields__", ()) if not name.startswith("_")]
+    documented = []
     for name, member in vars(owner).items():
-        if name.startswith("_"):
+        is_member = inspect.isfunction(member) or isinstance(member, property | cached_property)
+        if name.startswith("_") or not is_member or (is_view and hasattr(owner.__base__, name)):
             continue
-        if isinstance(member, property | cached_property):
-            yield f"#### `.{name}`\n\n{_prose(member)}".rstrip()
-        elif inspect.isfunction(member):
-            yield f"#### `.{name}{_signature(member)}`\n\n{_prose(member)}".rstrip()
+        usage = name + (_signature(member) if inspect.isfunction(member) else "")
+        if member.__doc__:
+            documented.append(f"#### `.{usage}`\n\n{_prose(member)}")
+        elif not is_view:
+            mentioned.append(usage)
+    if mentioned:
+        yield f"It has {', '.join(f'`.{usage}`' for usage in mentioned)}{', and:' if documented else '.'}"
+    yield from documented
 
 
 def _signature(function: Any) -> str:

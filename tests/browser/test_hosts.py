@@ -132,19 +132,18 @@ def held():
 
 
 def held_in_page(lab):
-    """What is alive of the things that take memory.
+    """The canvases that are alive, and the bytes in array buffers.
 
-    Totals would not do: JupyterLab keeps the model and the root element of every widget that it has ever shown.
+    A count of all elements would not do: JupyterLab keeps the model and root of every widget that it has shown.
     """
     devtools = lab.page.context.new_cdp_session(lab.page)
-    counts = {}
-    for kind in ("HTMLCanvasElement", "Float32Array", "ImageData"):
-        devtools.send("HeapProfiler.collectGarbage")
-        prototype = devtools.send("Runtime.evaluate", {"expression": f"{kind}.prototype"})["result"]["objectId"]
-        found = devtools.send("Runtime.queryObjects", {"prototypeObjectId": prototype})["objects"]
-        counts[kind] = int(re.fullmatch(r"Array\((\d+)\)", found["description"])[1])
+    devtools.send("HeapProfiler.collectGarbage")
+    prototype = devtools.send("Runtime.evaluate", {"expression": "HTMLCanvasElement.prototype"})["result"]["objectId"]
+    canvases = devtools.send("Runtime.queryObjects", {"prototypeObjectId": prototype})["objects"]["description"]
+    devtools.send("HeapProfiler.collectGarbage")
+    buffers = devtools.send("Runtime.getHeapUsage")["backingStorageSize"]
     devtools.detach()
-    return counts
+    return {"canvases": int(re.fullmatch(r"Array\((\d+)\)", canvases)[1]), "bytes": buffers}
 
 
 @pytest.mark.parametrize(
@@ -167,5 +166,5 @@ def test_running_a_cell_again_and_again_leaks_nothing(lab, cell, runs):
     kernel_before, page_before = run(4)  # IPython itself holds the last three results.
     kernel_after, page_after = run(runs)
     assert kernel_after == kernel_before
-    # One leak a run would show as `runs` more. The last run's own caches vary a little.
-    assert {kind: count for kind, count in page_after.items() if count - page_before[kind] >= runs} == {}
+    assert 0 < page_after["canvases"] <= page_before["canvases"]
+    assert (page_after["bytes"] - page_before["bytes"]) / runs < 150_000  # The widgets' own state and source text.
