@@ -84,11 +84,10 @@ class Refit(View):
         self.status = widgets.HTML(layout=widgets.Layout(flex="1 1 240px"))
         self.fields: dict[str, Any] = {}
         for name, (title, tip) in _FIELDS.items():
-            field = widgets.FloatText(step=0.01) if name == "adapt_delta" else widgets.IntText()
-            field.step = 100 if name.startswith("iter") else field.step
-            field.description, field.tooltip, field.style = title, tip, snug
-            field.layout = fitted(f"{86 + 7 * len(title)}px")
-            self.fields[name] = field
+            kind, step = (widgets.FloatText, 0.01) if name == "adapt_delta" else (widgets.IntText, 1)
+            step = 100 if name.startswith("iter") else step
+            layout = fitted(f"{86 + 7 * len(title)}px")
+            self.fields[name] = kind(step=step, description=title, tooltip=tip, style=snug, layout=layout)
         named = [(f"{name}: {own['iter_warmup']} + {own['iter_sampling']:,}", name) for name, own in LENGTHS.items()]
         self.length = widgets.Dropdown(options=[("Run length…", ""), *named], layout=fitted(), tooltip="Run length")
         self.watch = widgets.Checkbox(True, description="Watch it sample", indent=False, layout=fitted())

@@ -1,3 +1,4 @@
+import ipywidgets
 import numpy as np
 import pytest
 
@@ -122,3 +123,10 @@ def test_the_history_overlays_two_fits_and_steps_back(opened):
     view.buttons[0].click()
     assert post.draws is first
     until(lambda: "1 (shown)" in view.list.value)
+
+
+def test_a_closed_panel_leaves_no_widget_open():
+    post = bt.example("funnel")
+    before = set(ipywidgets.widgets.widget._instances)
+    Refit(post).close()
+    assert set(ipywidgets.widgets.widget._instances) <= before
