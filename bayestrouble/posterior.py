@@ -54,6 +54,7 @@ class Posterior:
     def __init__(self, draws: Draws, priors: PriorSet | None = None) -> None:
         self.fitter: Fitter | None = None
         self._assessment = Assessment(draws, priors)
+        self._whole: Assessment | None = None  # The fit that this is a window on.
         self._formulas: dict[str, Formula] = {}
         self._window = Window()
         self._clauses = Selection()
@@ -130,13 +131,13 @@ class Posterior:
         """The posterior under other priors, by importance sampling. Trust it only if it is `.reliable`."""
         from bayestrouble.priors import reweight
 
-        return reweight(self.draws, self.priors, priors, healthy=self.check().passed)
+        return reweight(self.draws, self.priors, priors, healthy=self._healthy)
 
     def sensitivity(self, names: Names = None, **options: Any) -> Sensitivity:
         """How far the prior and the likelihood drive each parameter, by power-scaling."""
         from bayestrouble.priors.power_scaling import sensitivity
 
-        return sensitivity(self.draws, self.priors, names, healthy=self.check().passed, **options)
+        return sensitivity(self.draws, self.priors, names, healthy=self._healthy, **options)
 
     def derive(self, name: str, formula: Formula | None = None) -> None:
         """Add a quantity to every table and view, and to later refits.
@@ -257,6 +258,7 @@ class Posterior:
         with self._lock:
             viewed = Posterior(self.draws)
             viewed._assessment, viewed._focus = self.shown, self._focus
+            viewed._whole = self._whole or self._assessment
             if self._window:
                 viewed.selection = self.shown_selection
             else:
@@ -364,8 +366,7 @@ class Posterior:
             return None
         from bayestrouble.priors import reweight
 
-        # Leaving out a bad chain is for looking, so it does not make a failed fit trustworthy.
-        healthy = self.check().passed and self.shown.check.passed
+        healthy = self._healthy and self.shown.check.passed
         return reweight(self.shown.draws, self.priors, self._trial, healthy=healthy)
 
     def frozen(self) -> AbstractContextManager[Any]:
@@ -384,6 +385,11 @@ class Posterior:
             self._observers = [other for other in self._observers if other is not entry]
 
         return unlink
+
+    @property
+    def _healthy(self) -> bool:
+        """Leaving out a bad chain is for looking, so it does not make a failed fit trustworthy."""
+        return self.check().passed and (self._whole is None or self._whole.check.passed)
 
     def _announce(self, topic: Topic) -> None:
         for callback, topics in list(self._observers):

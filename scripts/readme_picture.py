@@ -16,6 +16,7 @@ with jupyterlab() as lab:
     expect(lab.locator(".bt-priors .bqplot svg")).to_be_visible()
     lab.drag(".bt-pairs canvas", (0.125, 0.39), (0.21, 0.55))
     expect(lab.locator(".bt-selected")).to_contain_text("Most set apart")
+    lab.page.add_style_tag(content=".bt-dashboard .jupyter-widget-tab, .bt-about { display: none }")
     lab.page.mouse.move(0, 0)
     lab.page.wait_for_timeout(1000)
     lab.screenshot(lab.locator(".bt-dashboard"), PICTURE)

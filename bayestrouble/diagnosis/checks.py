@@ -170,10 +170,10 @@ def _ess(rows: _Rows, key: str) -> Item:
     return _limited(rows, key, -1, limit, lambda value: f"{np.floor(value):,.0f}", convergence.FEWEST_FOR_ESS)
 
 
-def _share(flags: Bools, draws: Draws) -> str:
+def _share(flags: Bools, draws: Draws, did: str) -> str:
     chains = [str(chain) for chain, own in zip(draws.chain_ids, flags, strict=True) if own.any()]
     where = "every chain" if len(chains) == draws.n_chains else f"chain{'s' * (len(chains) > 1)} {listed(chains, 8)}"
-    return f"{flags.sum():,} of {flags.size:,} draws ({100 * flags.mean():.3g}%), in {where},"
+    return f"{flags.sum():,} of {flags.size:,} draws ({100 * flags.mean():.3g}%) {did}, in {where}"
 
 
 def _divergences(draws: Draws, episodes: int | None) -> Item:
@@ -181,7 +181,7 @@ def _divergences(draws: Draws, episodes: int | None) -> Item:
         return _not_recorded("divergences", "divergences")
     if not episodes:
         return _item("divergences", Status.PASSED, "0", "No draw is divergent.")
-    detail = f"{_share(draws.divergent, draws)} diverged, in {episodes:,} episode{'s' * (episodes > 1)}."
+    detail = f"{_share(draws.divergent, draws, 'diverged')}, over {episodes:,} episode{'s' * (episodes > 1)}."
     return _item("divergences", Status.FAILED, f"{draws.divergent.sum():,}", detail)
 
 
@@ -207,7 +207,7 @@ def _treedepth(draws: Draws) -> Item:
     if not hit.any():
         return _item("treedepth", Status.PASSED, "0 hits", f"No draw reached {limit}.")
     figure = f"{hit.sum():,} hit{'s' * int(hit.sum() > 1)}"
-    return _item("treedepth", Status.WARNED, figure, f"{_share(hit, draws)} reached {limit}.")
+    return _item("treedepth", Status.WARNED, figure, _share(hit, draws, f"reached {limit}") + ".")
 
 
 def _values(rows: _Rows, own: Bools) -> Item:

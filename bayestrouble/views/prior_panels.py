@@ -11,6 +11,7 @@ from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError
 from bayestrouble.priors import PriorSet, Reweighting
 from bayestrouble.priors.binding import remembered
+from bayestrouble.priors.change import support
 from bayestrouble.priors.implied import Implied
 from bayestrouble.priors.simulation import fixed_law
 from bayestrouble.stats.density import density
@@ -66,7 +67,13 @@ def posterior_panel(draws: Draws, label: str, fitted: PriorSet, result: Reweight
 
 def _as_fitted(draws: Draws, label: str, fitted: PriorSet) -> tuple[Floats, Floats, Floats]:
     values = draws[label]
-    grid, height = density(values, None, bulk_limits(np.sort(values[np.isfinite(values)])), POINTS)
+    low, high = bulk_limits(np.sort(values[np.isfinite(values)]))
+    # A bound that is near is on show, and with it any gap that the sampler never entered.
+    least, most = (end.flat[0] for end in support(fitted, np.array([draws.row_of[label]]), draws))
+    near = (high - low) / 4
+    grid, height = density(
+        values, None, (least if low - least < near else low, most if most - high < near else high), POINTS
+    )
     return grid, height, _prior_curve(fitted, draws, label, grid)
 
 

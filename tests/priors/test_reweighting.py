@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import bayestrouble as bt
+from bayestrouble.selection import Window
 from studies.reweighting.accuracy import MODELS, errors
 
 SHAPE = (4, 1000)
@@ -86,6 +87,14 @@ def test_a_failed_fit_is_only_ever_a_biased_preview():
     assert "biased preview" in str(result.summary())
     weights = np.exp(-0.5 * post["tau"] ** 2 * (1 - 1 / 25))
     assert result.divergent_weight == pytest.approx(np.average(post["divergent__"], weights=weights), abs=0.02)
+
+
+def test_leaving_out_a_bad_chain_does_not_make_reweighting_reliable():
+    draws = np.random.default_rng(0).normal(size=SHAPE) + np.array([[0], [0], [0], [5]])
+    post = bt.load({"x": draws}, priors="x ~ normal(0, 5);")
+    post.window = Window(off=frozenset({3}))
+    assert post.viewed().check().passed
+    assert post.viewed().reweight("x ~ normal(0, 4);").verdict == "biased preview"
 
 
 def test_other_variables_keep_their_priors(healthy):
