@@ -76,6 +76,8 @@ def check(draws: Draws, columns: Mapping[str, Floats]) -> Check:
     bfmi = tuple(map(float, convergence.bfmi(draws.sampler[ENERGY]))) if ENERGY in draws.sampler else None
     items = [_rhat(rows), _ess(rows, "ess_bulk"), _ess(rows, "ess_tail")]
     items += [_divergences(draws, episodes), _bfmi(draws, bfmi), _treedepth(draws), _values(rows, own)]
+    if not draws.n_draws:
+        items[:-1] = [_item(item.key, Status.UNAVAILABLE, "n/a", "There are no draws yet.") for item in items[:-1]]
     return Check(
         items=tuple(items),
         divergences=None if divergent is None else int(divergent.sum()),
