@@ -86,7 +86,8 @@ def _members(owner: type) -> Iterator[str]:
     is_view = issubclass(owner, View)
     mentioned = [name for name in getattr(owner, "__dataclass_fields__", ()) if not name.startswith("_")]
     documented = []
-    for name, member in vars(owner).items():
+    classes = [owner] if is_view else [base for base in owner.__mro__[::-1] if base.__module__.startswith(bt.__name__)]
+    for name, member in {name: member for base in classes for name, member in vars(base).items()}.items():
         is_member = inspect.isfunction(member) or isinstance(member, property | cached_property)
         if name.startswith("_") or not is_member or (is_view and hasattr(owner.__base__, name)):
             continue
