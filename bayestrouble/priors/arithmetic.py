@@ -5,7 +5,8 @@ constant vector. A constant scalar has no axes.
 """
 
 from collections.abc import Callable
-from typing import Any
+from math import prod
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
@@ -28,15 +29,28 @@ from bayestrouble.priors.expressions import (
 
 Lookup = Callable[[Expression], Floats]
 MAX_REPEATS = 1_000_000
+MAX_VALUES = 2**28  # Elements times draws, of a vector that an expression builds.
 
 
-def _over_elements(reduce: Callable[..., Any], **options: int) -> Callable[[Floats], Floats]:
-    return lambda x: reduce(np.reshape(x, (-1, np.shape(x)[-1] if np.ndim(x) else 1)), axis=0, **options)
+def by_element(x: Floats, order: Literal["C", "F"] = "C") -> Floats:
+    """A value as `(element, draw)`, even with no draws."""
+    return x.reshape(prod(x.shape[:-1]), x.shape[-1] if x.ndim else 1, order=order)
+
+
+def _over_elements(reduce: Callable[..., Any]) -> Callable[[Floats], Floats]:
+    return lambda x: reduce(by_element(x), axis=0)
+
+
+def _check_size(elements: int, draws: int) -> None:
+    if elements > MAX_REPEATS or elements * draws > MAX_VALUES:
+        most = min(MAX_REPEATS, MAX_VALUES // max(draws, 1))
+        raise InputError(f"An expression builds {elements:,} elements, and the limit is {most:,}.")
 
 
 def _repeated(x: Floats, times: Floats) -> Floats:
     if times.size != 1 or not 1 <= times.item() <= MAX_REPEATS or x.ndim > 1:
         raise InputError(f"A scalar can be repeated a fixed number of times, from 1 to {MAX_REPEATS:,}.")
+    _check_size(int(times.item()), x.size)
     return np.broadcast_to(x, (int(times.item()), x.size))
 
 
@@ -45,7 +59,10 @@ def _spread(x: Floats) -> Floats:
 
 
 _ONE: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name) for name in ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "square", "abs", "fabs"]},
+    **{
+        name: getattr(np, name)
+        for name in ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "cbrt", "square", "abs", "fabs"]
+    },
     **{name: getattr(np, name) for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "ceil", "trunc"]},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]},
     "round": lambda x: np.trunc(x + np.copysign(0.5, x)),
@@ -65,7 +82,7 @@ _ONE: dict[str, Callable[..., Any]] = {
     "lgamma": special.gammaln,
     "tgamma": special.gamma,
     "step": lambda x: np.heaviside(x, 1),
-    "to_vector": lambda x: x if x.ndim < 3 else x.reshape(-1, x.shape[-1], order="F"),
+    "to_vector": lambda x: x if x.ndim < 3 else by_element(x, "F"),
     **{name: _over_elements(getattr(np, name)) for name in ("sum", "prod", "mean", "min", "max")},
     "variance": _over_elements(lambda x, axis: _spread(x)),
     "sd": _over_elements(lambda x, axis: np.sqrt(_spread(x))),
@@ -143,7 +160,11 @@ def _value(node: Expression, lookup: Lookup | None) -> Floats:
         if lookup is None:
             raise InputError(f"{node} is not a constant.")
         return lookup(node)
-    parts = [_value(child, lookup) for child in children(node)]
+    parts: list[Floats] = []
+    for child in children(node):
+        parts.append(_value(child, lookup))
+        if isinstance(node, Array):  # Before the later items take memory.
+            _check_size(len(node.items) * prod(parts[-1].shape[:-1]), parts[-1].shape[-1] if parts[-1].ndim else 1)
     if len(shapes := {part.shape[:-1] for part in parts} - {()}) > 1:
         sizes = " and ".join(sorted(" × ".join(map(str, shape)) for shape in shapes))
         raise InputError(f"The sizes in {node} do not match: {sizes}.")
@@ -154,6 +175,8 @@ def _combined(node: Expression, parts: list[Floats]) -> Any:
     if isinstance(node, Call):
         return _BY_COUNT[len(parts)][node.function](*parts)
     if isinstance(node, Array):
+        if len({part.ndim > 1 for part in parts}) > 1:
+            raise InputError(f"The sizes in {node} do not match: it has both scalars and vectors.")
         return np.stack(np.broadcast_arrays(*map(np.atleast_1d, parts)))
     if isinstance(node, Choice):
         return np.where(np.isnan(parts[0]), np.nan, np.where(parts[0] != 0, parts[1], parts[2]))

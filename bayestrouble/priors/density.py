@@ -11,6 +11,7 @@ from scipy.special import betaln, gammaln
 from bayestrouble.arrays import Floats, Ints
 from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError
+from bayestrouble.priors.arithmetic import by_element
 from bayestrouble.priors.binding import pooled, remembered, rows_of, value_of
 from bayestrouble.priors.expressions import Expression
 from bayestrouble.priors.families import FAMILIES, INF, LOG_ROOT_2PI
@@ -21,15 +22,20 @@ from bayestrouble.priors.statements import Declaration, Prior, PriorSet
 
 BLOCK = 2**16  # Values handled at once, so that a long vector needs no more memory than a short one.
 ROUNDING = 1e-5  # Files with six significant digits put a draw this far outside a bound.
+JOINT_ROUNDING = 0.01
 EDGE = 2.0**-53
 
 
 def fitted_priors(text: str | PriorSet, draws: Draws) -> PriorSet:
     """The priors that a fit was made with. They must name its parameters, and allow all its draws."""
     priors = parse(text)
-    for part in (*priors.declarations, *priors.statements):
+    for part in priors.parts:
         check_against(part, draws)
-        if not draws.n_draws or (isinstance(part, Prior) and part.family in JOINT):
+        if not draws.n_draws:
+            continue
+        if isinstance(part, Prior) and (joint := JOINT.get(part.family)):
+            if (joint.misfit(value_of(part.target, draws)) > JOINT_ROUNDING).any():
+                raise InputError(f"The fit cannot have been made with {part} {part.target} is not {joint.kind}.")
             continue
         for rows, low, high in _bounded_blocks(part, draws):
             x = pooled(draws, rows)
@@ -66,7 +72,7 @@ def check_against(part: Prior | Declaration, draws: Draws) -> None:
 
 def _by_element(node: Expression | None, draws: Draws, missing: float) -> Floats:
     value = np.asarray(missing) if node is None else value_of(node, draws)
-    return value.reshape(-1, value.shape[-1]) if value.ndim > 1 else value
+    return by_element(value) if value.ndim > 1 else value
 
 
 class Filled:
@@ -138,7 +144,7 @@ def log_density(prior: Prior, draws: Draws) -> Floats:
         value = value_of(prior.arguments[0], draws)
         terms = JOINT[prior.family].log_density(value_of(prior.target, draws), value)
         valid = np.atleast_2d(value > 0).all(axis=0)
-        return np.where(valid, terms.reshape(-1, len(total)).sum(axis=0), -INF)
+        return np.where(valid, by_element(terms).sum(axis=0), -INF)
     filled = Filled(prior, draws)
     if len(filled.rows) > 8 and prior.family in _SUMMED and all(value.ndim < 2 for value in filled.values):
         return _from_sums(prior, filled.law(), draws)

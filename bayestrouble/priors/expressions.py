@@ -14,8 +14,25 @@ CHOICE, PREFIX, POWER, ATOM = 1, 9, 10, 11
 
 REPEATERS = ("rep_vector", "rep_row_vector", "rep_array")  # Their later arguments are sizes.
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*(\.\w+)*")
+_DIGITS = re.compile(r"\d+")
+_NEEDS_INTEGERS = re.compile(r"[%<>=!?&|]")
 TYPES = frozenset(
-    ["real", "vector", "row_vector", "matrix", "simplex", "ordered", "positive_ordered", "unit_vector", "sum_to_zero_vector", "corr_matrix", "cov_matrix", "cholesky_factor_corr", "cholesky_factor_cov", "int"]
+    [
+        "real",
+        "vector",
+        "row_vector",
+        "matrix",
+        "simplex",
+        "ordered",
+        "positive_ordered",
+        "unit_vector",
+        "sum_to_zero_vector",
+        "corr_matrix",
+        "cov_matrix",
+        "cholesky_factor_corr",
+        "cholesky_factor_cov",
+        "int",
+    ]
 )
 
 
@@ -115,7 +132,11 @@ class Binary(Expression):
         left = _within(self.left, binding + (binding == POWER))
         right = _within(self.right, binding + (binding != POWER))
         if self.op == "/" and _whole(self.left) and _whole(self.right):
-            right += ".0"  # Stan would round the quotient of two integers.
+            # Stan would round the quotient of two integers, so one number is written with a point.
+            if _NEEDS_INTEGERS.search(right) is None:
+                right = _DIGITS.sub(r"\g<0>.0", right, count=1)
+            elif _NEEDS_INTEGERS.search(left) is None:
+                left = _DIGITS.sub(r"\g<0>.0", left, count=1)
         return f"{left}{self.op}{right}" if self.op == "^" else f"{left} {self.op} {right}"
 
 
@@ -130,7 +151,14 @@ class Choice(Expression):
 
 
 def _whole(node: Expression) -> bool:
-    return isinstance(node, Number) and str(node).lstrip("-").isdigit()
+    """Whether Stan would take a constant, as we write it, for an integer."""
+    if isinstance(node, Number):
+        return str(node).lstrip("-").isdigit()
+    if isinstance(node, Binary) and node.op in ("/", "./", "^", ".^"):
+        return False
+    if isinstance(node, Call) and node.function not in ("abs", "min", "max", "sum", "prod"):
+        return False
+    return bool(parts := children(node)) and not isinstance(node, Index) and all(map(_whole, parts))
 
 
 def _within(node: Expression, binding: int) -> str:

@@ -52,6 +52,7 @@ class Family:
     spikes: Formula = lambda *_: (False, False)  # Whether the density is infinite at each end of the support.
     log_below: Formula | None = None  # Given where a tail underflows in real use.
     log_above: Formula | None = None
+    floor: float = 1e-280  # Tail probabilities below this have lost their digits.
 
 
 def _where(exists: Any, value: Any, otherwise: float = INF) -> Any:
@@ -79,7 +80,7 @@ def _changed(
     shapes: Formula = lambda *_: (),
     *,
     falling: bool = False,
-    **rest: Formula,
+    **rest: Any,
 ) -> Family:
     """The law of x when `forward(x)` follows `base`, whose own arguments are `shapes(...)`."""
 
@@ -90,7 +91,9 @@ def _changed(
         return formula and (lambda p, *a: back(formula(p, *shapes(*a)), *a))
 
     sides = {"below": "above", "above": "below"} if falling else {"below": "below", "above": "above"}
-    formulas = {"log_density": lambda x, *a: base.log_density(forward(x, *a), *shapes(*a)) + log_slope(x, *a)}
+    formulas: dict[str, Any] = {
+        "log_density": lambda x, *a: base.log_density(forward(x, *a), *shapes(*a)) + log_slope(x, *a)
+    }
     for side, source in sides.items():
         formulas[side] = of_value(getattr(base, source))
         formulas[f"log_{side}"] = of_value(getattr(base, f"log_{source}"))
@@ -220,7 +223,7 @@ _BETA = Family(
 )
 
 
-def _logged(base: Family, names: tuple[str, str], at: int = 0, *, falling: bool = False, **rest: Formula) -> Family:
+def _logged(base: Family, names: tuple[str, str], at: int = 0, *, falling: bool = False, **rest: Any) -> Family:
     """The law of x when `shape * log(x / scale)` follows `base`, or its negative does. Argument `at` is the shape."""
     sign = -1 if falling else 1
     return _changed(
@@ -279,6 +282,7 @@ FAMILIES: dict[str, Family] = {
         lambda x, xi, w, a: np.maximum(sp.ndtr((x - xi) / w) - 2 * sp.owens_t((x - xi) / w, a), 0),
         lambda x, xi, w, a: np.maximum(sp.ndtr((xi - x) / w) + 2 * sp.owens_t((x - xi) / w, a), 0),
         _skew_moments,
+        floor=1e-9,
     ),
     "exp_mod_normal": Family(
         {"mu": REAL, "sigma": POSITIVE, "lambda": POSITIVE},
@@ -286,6 +290,7 @@ FAMILIES: dict[str, Family] = {
         lambda x, mu, s, r: np.maximum(sp.ndtr((x - mu) / s) - np.exp(_exp_mod_tail(x, mu, s, r)), 0),
         lambda x, mu, s, r: sp.ndtr((mu - x) / s) + np.exp(_exp_mod_tail(x, mu, s, r)),
         lambda mu, s, r: (mu + 1 / r, np.hypot(s, 1 / r)),
+        floor=1e-100,
     ),
     "lognormal": _changed(
         _NORMAL,

@@ -120,12 +120,16 @@ def _atom(cursor: Cursor, depth: int) -> Expression:
     for opening, closing in ("[]", "{}"):
         if cursor.accept(opening):
             return Array(_items(cursor, closing, depth))
+    if token.text == "*" and cursor.at and cursor.peek(-1).text == "*":
+        raise cursor.error("Stan writes a power with ^")
     raise cursor.unexpected("a number or a name")
 
 
 def _items(cursor: Cursor, closing: str, depth: int) -> tuple[Expression, ...]:
     items: list[Expression] = []
     while not cursor.accept(closing):
+        if items and closing == ")" and cursor.peek().text == "=":
+            raise cursor.error("Stan takes arguments by position, without their names")
         if items and not (cursor.accept(",") or (len(items) == 1 and cursor.accept("|"))):
             raise cursor.unexpected(f"',' or {closing!r}")
         if not (cursor.peek(-1).text == "|" and cursor.peek().text == closing):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from bayestrouble.arrays import Bools, Floats
-from bayestrouble.errors import unknown
+from bayestrouble.errors import InputError, unknown
 from bayestrouble.priors.families import FAMILIES, INF, Family
 
 quietly = np.errstate(all="ignore")
@@ -20,6 +20,8 @@ _STEPS = np.linspace(-3, 3, 31)
 _NODES = expit(np.pi * np.sinh(_STEPS))
 _NODE_WEIGHTS = np.cosh(_STEPS) * _NODES * _NODES[::-1]
 _NODE_WEIGHTS /= _NODE_WEIGHTS.sum()
+_TAIL_NODES, _TAIL_WEIGHTS = np.polynomial.laguerre.laggauss(12)
+_LOG_TINY = -640
 
 
 class Law:
@@ -45,6 +47,11 @@ class Law:
     def _log_tail(self, side: str, x: Any) -> Floats:
         exact = getattr(self.family, f"log_{side}")
         inside = exact(x, *self.arguments) if exact else np.log(getattr(self.family, side)(x, *self.arguments))
+        lost = ~(inside > np.log(self.family.floor)) & (x > self._ends[0]) & (x < self._ends[1]) & self.valid
+        if not exact and lost.any():
+            inside = np.array(np.broadcast_to(inside, lost.shape))
+            at, *arguments = (np.broadcast_to(value, lost.shape)[lost] for value in (x, *self.arguments))
+            inside[lost] = _log_far_tail(self.family, arguments, at, -1 if side == "below" else 1)
         start, end = (-INF, 0.0) if side == "below" else (0.0, -INF)
         return np.where(x <= self._ends[0], start, np.where(x >= self._ends[1], end, inside))
 
@@ -63,7 +70,7 @@ class Law:
     def log_mass(self) -> Floats:
         """The log of the family's probability between the bounds."""
         _, near, far = self._log_tails
-        return far + np.log(-np.expm1(near - far))
+        return np.where(far == -INF, -INF, far + np.log(-np.expm1(np.minimum(near - far, 0))))
 
     @quietly
     def log_density(self, x: Any) -> Floats:
@@ -71,7 +78,9 @@ class Law:
         x = np.asarray(x, np.float64)
         density = self.family.log_density(x, *self.arguments)
         if any(self._cut):
-            density = density - self.log_mass
+            density = np.where(self.log_mass == -INF, -INF, density - self.log_mass)
+        if np.isinf(x).any():
+            density = np.where(np.isinf(x), -INF, density)
         if np.isfinite(self.low).any() or np.isfinite(self.high).any():
             # Formulas are indeterminate on the very edge, where a rounded draw can lie.
             edge = np.isnan(density) & ((x == self.low) | (x == self.high))
@@ -92,13 +101,16 @@ class Law:
     def quantile(self, p: Any) -> Floats:
         p = np.asarray(p, np.float64)
         flipped, near, far = self._log_tails
-        if self.family.from_below is None or self.family.from_above is None or np.any(far < -650):
-            return self._kept(self._bisected(p))
-        tail = np.exp(near) + np.where(flipped, 1 - p, p) * np.exp(self.log_mass)
-        x = 0.0 if flipped.all() else self.family.from_below(tail, *self.arguments)
-        if flipped.any():
-            x = np.where(flipped, self.family.from_above(tail, *self.arguments), x)
-        return self._kept(np.clip(x, self.low, self.high))
+        if self.family.from_below is None or self.family.from_above is None:
+            x = self._bisected(p)
+        else:
+            tail = np.exp(near) + np.where(flipped, 1 - p, p) * np.exp(self.log_mass)
+            x = tail if flipped.all() else self.family.from_below(tail, *self.arguments)
+            if flipped.any():
+                x = np.where(flipped, self.family.from_above(tail, *self.arguments), x)
+            if np.any(far < _LOG_TINY):
+                x = np.where(far < _LOG_TINY, self._bisected(p), x)
+        return self._kept(np.where(p == 0, self.low, np.where(p == 1, self.high, np.clip(x, self.low, self.high))))
 
     def _bisected(self, p: Floats) -> Floats:
         mean, sd = self.family.moments(*self.arguments)
@@ -130,8 +142,9 @@ class Law:
             inner_mean, inner_sd = _integrated_moments(self)
             bounded = np.isfinite(self.low) & np.isfinite(self.high)
             endless = np.where(np.isinf(self.high), INF, 0) - np.where(np.isinf(self.low), INF, 0)
-            mean = np.where(bounded | np.isfinite(mean), inner_mean, endless)
-            sd = np.where(bounded | np.isfinite(sd), inner_sd, INF)
+            whole = (self.low == self._ends[0]) & (self.high == self._ends[1])
+            mean = np.where(whole, mean, np.where(bounded | np.isfinite(mean), inner_mean, endless))
+            sd = np.where(whole, sd, np.where(bounded | np.isfinite(sd), inner_sd, INF))
         return self._kept(mean), self._kept(sd)
 
     @property
@@ -145,6 +158,9 @@ class Product(Law):
     """Several statements on one variable, whose log densities add. It is tabulated between their quantiles."""
 
     CELLS = 160
+    REFINEMENTS = 8
+    FULLEST_CELL = 0.05  # Once no cell holds more of the mass than this, one more refinement is enough.
+    _LEVELS = np.concatenate([expit(np.linspace(-14, 14, CELLS // 2)), np.linspace(0.01, 0.99, CELLS // 2)])
 
     @quietly
     def __init__(self, factors: Sequence[Law]) -> None:
@@ -155,9 +171,11 @@ class Product(Law):
         levels = self._column(expit(np.linspace(-14, 14, self.CELLS // 4)))
         marks = [np.broadcast_to(factor.quantile(levels), (len(levels), *self.valid.shape)) for factor in factors]
         self._tabulate(np.clip(np.concatenate(marks), self.low, self.high))
-        for _ in range(2):  # Factors in conflict put the mass between their own quantiles.
-            found = self.quantile(self._column(expit(np.linspace(-14, 14, self.CELLS))))
-            self._tabulate(np.concatenate([self._edges, found]))
+        for _ in range(self.REFINEMENTS):  # Factors in conflict put the mass between their own quantiles.
+            coarse = (np.diff(self._shares, axis=0) > self.FULLEST_CELL).any()
+            self._tabulate(np.concatenate([self._edges, self.quantile(self._column(self._LEVELS))]))
+            if not coarse:
+                break
 
     def _column(self, values: Floats) -> Floats:
         return values.reshape(-1, *(1,) * self.valid.ndim)
@@ -171,6 +189,7 @@ class Product(Law):
         cells = np.where(widths > 0, self._log_product(self._edges[:-1] + widths / 2) + np.log(widths), -INF)
         self._log_total = np.logaddexp.reduce(cells, axis=0)
         self._shares = np.concatenate([np.zeros_like(cells[:1]), np.exp(cells - self._log_total).cumsum(axis=0)])
+        self._shares /= self._shares[-1]
 
     def _interpolated(self, at: Any, known: Floats, wanted: Floats) -> Floats:
         shape = np.broadcast_shapes(np.shape(at), self.valid.shape)
@@ -207,6 +226,19 @@ class Product(Law):
         return at_low, at_high
 
 
+def _log_far_tail(family: Family, arguments: list[Floats], x: Floats, outward: int) -> Floats:
+    """The log probability beyond `x`, where the density falls about exponentially: by Gauss-Laguerre quadrature."""
+    centre = family.from_below(0.5, *arguments) if family.from_below else family.moments(*arguments)[0]
+    room = np.abs(family.support(*arguments)[outward > 0] - x)
+    step = 1e-6 * np.minimum(np.abs(x - centre), room)
+    here = family.log_density(x, *arguments)
+    scale = step / (here - family.log_density(x + outward * step, *arguments))
+    falls = family.log_density(x + outward * scale * _TAIL_NODES[:, None], *arguments) - here
+    inside = room > scale * _TAIL_NODES[:, None]
+    found = here + np.log(scale * (_TAIL_WEIGHTS @ np.where(inside, np.exp(falls + _TAIL_NODES[:, None]), 0)))
+    return np.where(np.isfinite(found), np.minimum(found, np.log(family.floor) + 1), -INF)
+
+
 @quietly
 def _integrated_moments(law: Law) -> tuple[Floats, Floats]:
     x = law.quantile(_NODES.reshape(-1, *(1,) * law.valid.ndim))
@@ -223,4 +255,6 @@ def law(family: str, *arguments: Any, lower: Any = -INF, upper: Any = INF) -> La
     """
     if family not in FAMILIES:
         raise unknown("univariate distribution", family, FAMILIES)
+    if len(arguments) != len(names := FAMILIES[family].parameters):
+        raise InputError(f"Stan's form is {family}({', '.join(names)}), but there are {len(arguments)} arguments.")
     return Law(FAMILIES[family], arguments, lower, upper)

@@ -33,8 +33,8 @@ def merged(fitted: PriorSet | None, new: str | PriorSet, draws: Draws) -> PriorS
 
 def aligned(fitted: PriorSet, new: PriorSet, draws: Draws) -> tuple[PriorSet, PriorSet]:
     """The priors before and after, with vector statements split alike so that what is kept is equal in both."""
-    known = {*fitted.declarations, *fitted.statements}
-    for part in (*new.declarations, *new.statements):
+    known = set(fitted.parts)
+    for part in new.parts:
         if part not in known:
             check_against(part, draws)
     declarations = {declaration.name: declaration for declaration in (*fitted.declarations, *new.declarations)}
@@ -104,7 +104,7 @@ def _at(part: Expression, at: int, draws: Draws) -> Expression:
             return node
         if not references(node):
             return Number(float(value.flat[at]))
-        return _element(draws, rows_of(node, draws).flat[at]) if isinstance(node, Name | Index) else None
+        return _element(draws, int(rows_of(node, draws).flat[at])) if isinstance(node, Name | Index) else None
 
     element = rewritten(part, pick)
     whole, own = value_of(part, draws), value_of(element, draws)

@@ -7,6 +7,13 @@ from bayestrouble.priors.statements import Declaration, Prior, PriorSet
 from bayestrouble.priors.tokens import Cursor
 
 _LIMITS = ("lower", "upper", "offset", "multiplier")
+_PROGRAM_ONLY = {
+    *((word, "(") for word in ("for", "if", "while")),
+    ("transformed", "data"),
+    ("transformed", "parameters"),
+    ("generated", "quantities"),
+}
+LONGEST_MESSAGE = 500
 
 
 def parse(text: str | PriorSet) -> PriorSet:
@@ -33,7 +40,7 @@ def parse(text: str | PriorSet) -> PriorSet:
             in_block, cursor.at = True, cursor.at + 2
         elif in_block and cursor.accept("}"):
             in_block = False
-        elif following == "{" or (word in ("for", "if", "while") and following == "(") or word == "transformed":
+        elif following == "{" or (word, following) in _PROGRAM_ONLY:
             raise cursor.error("only declarations and priors can be stated here. Give a whole program to bt.Model")
         else:
             if _declares(cursor):
@@ -45,6 +52,14 @@ def parse(text: str | PriorSet) -> PriorSet:
     if in_block:
         raise cursor.unexpected("'}'")
     return PriorSet(tuple(statements), tuple(declarations))
+
+
+def _on_line(line: int, error: InputError) -> InputError:
+    """A message may quote a statement of any length, with the cause at either end."""
+    message, half = str(error), LONGEST_MESSAGE // 2
+    return InputError(
+        f"Line {line}: {message if len(message) <= 2 * half else f'{message[:half]} ... {message[-half:]}'}"
+    )
 
 
 def _declares(cursor: Cursor) -> bool:
@@ -84,7 +99,7 @@ def read_declarations(cursor: Cursor) -> list[Declaration]:
         try:
             found.append(Declaration(name, lower, upper, kind, sizes, outer, offset, multiplier))
         except InputError as error:
-            raise InputError(f"Line {first.line}: {error}") from None
+            raise _on_line(first.line, error) from None
     return found
 
 
@@ -126,4 +141,4 @@ def _read_prior(cursor: Cursor) -> Prior:
     try:
         return Prior(target, family, arguments, *ends)
     except InputError as error:
-        raise InputError(f"Line {first.line}: {error}") from None
+        raise _on_line(first.line, error) from None

@@ -29,6 +29,7 @@ ROWS_PRINTED = 20
 CONFLICT = "prior-data conflict"
 STRONG_PRIOR = "strong prior, weak likelihood"
 PRIOR_ONLY = "sensitive to the prior"  # And nothing is known of the likelihood.
+NO_LIKELIHOOD = "likelihood not available"  # And it is insensitive to the prior.
 UNAVAILABLE = "not available"
 CLEAR = "insensitive to the prior"
 CONSTANT = "constant"
@@ -38,7 +39,6 @@ _HEADLINES = {
     PRIOR_ONLY: "The prior moves {}.",
     UNAVAILABLE: "Sensitivity is not available for {}.",
 }
-_WORST_FIRST = {finding: place for place, finding in enumerate((*_HEADLINES, CLEAR, CONSTANT))}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +49,7 @@ class Sensitivity:
 
     >>> result = bt.example("healthy").sensitivity(["mu", "tau"])
     >>> result.flagged
-    ['mu', 'tau']
+    ['tau', 'mu']
     """
 
     labels: tuple[str, ...]
@@ -64,8 +64,8 @@ class Sensitivity:
 
     @cached_property
     def worst_first(self) -> Ints:
-        """Places in `labels`: by diagnosis, then by sensitivity to the prior."""
-        return np.lexsort((-self.prior, [_WORST_FIRST[finding] for finding in self.diagnosis]))
+        """Places in `labels`: by sensitivity to the prior, with what is not available or constant last."""
+        return np.lexsort((np.array(self.diagnosis) == CONSTANT, -self.prior))
 
     @property
     def flagged(self) -> list[str]:
@@ -83,11 +83,11 @@ class Sensitivity:
         for at in self.worst_first:
             by_finding.setdefault(self.diagnosis[at], []).append(self.labels[at])
         found = [text.format(listed(by_finding[key], 4)) for key, text in _HEADLINES.items() if key in by_finding]
-        if UNAVAILABLE in by_finding and not np.isnan(self.prior[np.array(self.diagnosis) == UNAVAILABLE]).any():
-            found[-1] = "The likelihood's part is not available."
-            found[:0] = [] if self.flagged else ["None of these is sensitive to the prior."]
-        elif not found:
-            found = ["None of these is sensitive to the prior." if CLEAR in by_finding else "These are all constant."]
+        if not found:
+            found = [
+                "These are all constant." if by_finding.keys() == {CONSTANT} else "None is sensitive to the prior."
+            ]
+        found += ["The likelihood's part is not available."] * bool(by_finding.keys() & {PRIOR_ONLY, NO_LIKELIHOOD})
         return " ".join(["The fit failed its checks, so all of this may be biased."] * (not self.healthy) + found)
 
     def summary(self) -> pd.DataFrame:
@@ -140,7 +140,9 @@ def sensitivity(
     """`log_lik` names the variables that add up to the likelihood, and `prior` the parameters whose priors to scale."""
     if (size := draws.n_chains * draws.n_draws) < FEWEST_DRAWS:
         raise InputError(f"Sensitivity takes at least {FEWEST_DRAWS} draws, and there are {size}.")
-    labels = labels_of(draws, names)
+    labels = parameters_of(draws) if names is None else draws.expand(names if isinstance(names, Iterable) else [names])
+    if not labels:
+        raise InputError("Sensitivity needs at least one parameter.")
     terms = {"prior": prior_term(draws, priors, prior), "likelihood": likelihood_term(draws, priors, log_lik)}
     weights = np.full((len(terms), len(POWERS), size), np.nan)
     notes = []
@@ -168,23 +170,17 @@ def sensitivity(
     )
 
 
-def labels_of(draws: Draws, names: Names) -> list[str]:
-    """With no names, the parameters and derived quantities."""
-    if names is None:
-        labels = [draws.labels[row] for row in draws.rows_with(Role.PARAMETER, Role.DERIVED)]
-        labels = [label for label in labels if label.partition("[")[0] not in RECORDED_PRIORS]
-    else:
-        labels = draws.expand(names if isinstance(names, Iterable) else [names])
-    if not labels:
-        raise InputError("Sensitivity needs at least one parameter.")
-    return labels
+def parameters_of(draws: Draws) -> list[str]:
+    """The labels of the parameters and derived quantities."""
+    labels = (draws.labels[row] for row in draws.rows_with(Role.PARAMETER, Role.DERIVED))
+    return [label for label in labels if label.partition("[")[0] not in RECORDED_PRIORS]
 
 
 def _doubts(name: str, term: Term, weights: Floats) -> list[str]:
     if term.values is None:
         return []
     if np.isnan(weights).any():
-        return [f"Its sensitivity is not available, as the log {name} varies too much to reweight by, even by 1%."]
+        return [f"Its sensitivity is not available, as even a 1% change of the {name}'s power needs a refit."]
     if (chance := noise(term.values)) > THRESHOLD / 2:
         return [
             f"Monte Carlo error alone gives {name} sensitivities of about {chance:.2g}; more draws would lower that."
@@ -199,6 +195,7 @@ def _diagnosis(prior: Floats, likelihood: Floats, constant: Bools) -> tuple[str,
         CONFLICT: by_prior & (likelihood >= THRESHOLD),
         STRONG_PRIOR: by_prior & (likelihood < THRESHOLD),
         PRIOR_ONLY: by_prior,
-        UNAVAILABLE: np.isnan(prior + likelihood),
+        UNAVAILABLE: np.isnan(prior),
+        NO_LIKELIHOOD: np.isnan(likelihood),
     }
     return tuple(np.select(list(cases.values()), list(cases), CLEAR).tolist())

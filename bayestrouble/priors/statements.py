@@ -217,6 +217,10 @@ class PriorSet:
     def __bool__(self) -> bool:
         return bool(self.statements or self.declarations)
 
+    @property
+    def parts(self) -> tuple[Declaration | Prior, ...]:
+        return (*self.declarations, *self.statements)
+
     @cached_property
     def knobs(self) -> tuple[Knob, ...]:
         knobs = []
@@ -235,6 +239,8 @@ class PriorSet:
 
     def with_values(self, values: Sequence[float]) -> PriorSet:
         """With each knob at a new value."""
+        if len(values) != len(self.knobs) or not np.isfinite(values).all():
+            raise InputError(f"These priors take {len(self.knobs)} finite values, one for each of their numbers.")
         grouped: dict[int, list[float]] = {}
         moved = set()
         for knob, value in zip(self.knobs, values, strict=True):
@@ -256,7 +262,7 @@ class PriorSet:
         return domains
 
     def __str__(self) -> str:
-        return "\n".join(map(str, (*self.declarations, *self.statements)))
+        return "\n".join(map(str, self.parts))
 
     def __repr__(self) -> str:
         return f"PriorSet({str(self)!r})"

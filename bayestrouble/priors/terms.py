@@ -57,7 +57,7 @@ def prior_term(draws: Draws, priors: PriorSet | None, names: Names = None) -> Te
     own, chosen = dict.fromkeys(prior.label for prior in scaled), set(scaled)
     source = f"that of {listed(list(own))}"
     if rest := dict.fromkeys(prior.label for prior in priors.statements if prior not in chosen):
-        source += f", and not {'the hierarchical one' if names is None else 'that'} of {listed(list(rest))}"
+        source += f", leaving {listed(list(rest))}{' (hierarchical)' * (names is None)} as stated"
     term = _checked(log_prior(PriorSet(tuple(scaled)), draws), draws, "prior", source)
     unsure = [prior.label for prior in scaled if names is None and not draws.run.program and _standard(prior, draws)]
     advice = f" If {listed(unsure)} holds non-centred effects, name the other parameters with prior=." * bool(unsure)
@@ -97,7 +97,7 @@ def _checked(values: Floats, draws: Draws, what: str, source: str) -> Term:
     if count := int((~np.isfinite(values)).sum()):
         why = f"the log {what} ({source}) is not finite in {count:,} of the draws"
         return Term(None, f"{what.capitalize()} sensitivity is not available, as {why}.")
-    return Term(values.reshape(draws.shape), f"The {what} that is scaled is {source}.")
+    return Term(values.reshape(draws.shape), f"The {what} scaled is {source}.")
 
 
 def _rows_named(names: str | Iterable[str], draws: Draws, option: str) -> Ints:

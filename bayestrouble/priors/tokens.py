@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _UNCLOSED = {"/": "comment", '"': "string", "`": "backtick"}
+_LOOKALIKES = {"−": "-", "–": "-", "∼": "~", "˜": "~", "×": "*", "’": "'", "′": "'"}  # As pasted from a paper.
 
 
 class Token(NamedTuple):
@@ -43,6 +44,10 @@ def tokenise(text: str) -> list[Token]:
         if found is None or found.lastgroup == "unclosed":
             if text[at] in _UNCLOSED:
                 raise _error(text, at, f"this {_UNCLOSED[text[at]]} is never closed")
+            if text[at] in _LOOKALIKES:
+                raise _error(
+                    text, at, f"{text[at]!r} has no meaning in Stan. Write {_LOOKALIKES[text[at]]} in its place"
+                )
             raise _error(text, at, f"{text[at]!r} has no meaning in Stan. Put a label that holds it in backticks")
         if found.lastgroup != "skipped":
             tokens.append(Token(found.lastgroup or "", found[0], at, found.end(), line))

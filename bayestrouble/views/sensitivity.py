@@ -1,0 +1,194 @@
+"""Which parameters the prior drives, which the data drive, and where the two pull against each other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any, ClassVar
+
+import ipywidgets as widgets
+import numpy as np
+
+from bayestrouble.arrays import Floats, Ints
+from bayestrouble.draws import Draws
+from bayestrouble.errors import InputError
+from bayestrouble.posterior import Names, Posterior
+from bayestrouble.priors import power_scaling
+from bayestrouble.priors.power_scaling import CLEAR, CONSTANT, NO_LIKELIHOOD, THRESHOLD
+from bayestrouble.scales import Scale
+from bayestrouble.stats.marginals import levels
+from bayestrouble.stats.sensitivity import scaled_weights
+from bayestrouble.views import palette
+from bayestrouble.views.figure import INK, Axis, Boxes, Layer, Panel, Points, Rule, Text
+from bayestrouble.views.plots.plot import SLOW_VALUES, Drawing, Kind, Plot, Request, expanded
+from bayestrouble.views.plots.shapes import DENSITY, outline, scaled_shape
+
+POWERS = {0.8: ("weaker", palette.CHAINS[4]), 1.25: ("stronger", palette.CHAINS[6])}
+COLOURS = {"prior": palette.CHAINS[2], "likelihood": palette.ACCENT}
+ROW_HEIGHT = 26
+MOST_OPEN = 3
+# A halo keeps the grid's lines from striking through the diagnoses.
+HALO = (
+    "<style>.bt-sensitivity .label{paint-order:stroke;stroke:var(--jp-layout-color0,none);"
+    "stroke-width:6px;stroke-linejoin:round}</style>"
+)
+
+
+class Sensitivity(Plot):
+    """Power-scaling sensitivity as a "ranking" of parameters, or as "densities" under a weaker and a stronger term.
+
+    It covers all parameters unless some are named. `log_lik` and `prior` are those of `post.sensitivity`.
+
+    >>> view = bt.Sensitivity(bt.example("healthy"), ["mu", "tau"], kind="densities")
+    """
+
+    css_class = "bt-sensitivity"
+    kinds: ClassVar = {
+        "ranking": Kind(
+            "Ranking",
+            "Each row shows how far a parameter's posterior moves when the prior, or the likelihood, is made a little "
+            "stronger. If only the prior's bar passes the dashed line, the data say little; if both do, the prior and "
+            "the data may disagree. Neither is a fault if you meant the prior to be informative.",
+            per_page=12,
+        ),
+        "densities": Kind(
+            "Densities",
+            "These are posteriors with the prior (left) or the likelihood (right) raised to a power. Curves that lie "
+            "on top of each other mean that this part hardly matters. If a stronger prior and a stronger likelihood "
+            "push a curve opposite ways, the two are in conflict.",
+            per_page=2,
+        ),
+    }
+
+    def __init__(
+        self,
+        post: Posterior,
+        names: Names = None,
+        *,
+        kind: str | None = None,
+        log_lik: Names = None,
+        prior: Names = None,
+    ) -> None:
+        super().__init__(post, names, kind)
+        self._options: dict[str, Any] = {"log_lik": log_lik, "prior": prior}
+        self._found: tuple[Draws, power_scaling.Sensitivity] | None = None
+        self._headline = widgets.HTML(_dom_classes=["bt-caption"])
+        self.start()
+        error, buttons, *rest = self.children
+        self.children = (error, buttons, self._headline, *rest)
+
+    def present(self, request: Request, drawing: Drawing) -> None:
+        super().present(request, drawing)
+        if not request.stale:
+            result = self._known_for(request.draws)
+            self._headline.value = f"{HALO}<b>{escape(result.headline)}</b>" if result else ""
+
+    def static_html(self) -> str:
+        result = self._known_for(self.post.shown.draws)
+        return result._repr_html_() if result else super().static_html()
+
+    def pick(self, label: str) -> None:
+        """Put a parameter first in the views that follow the focus, as a click does."""
+        self.post.show([label, *(other for other in self.post.focus.labels if other != label)][:MOST_OPEN])
+
+    def items(self, draws: Draws) -> Sequence[int]:
+        """Places in the ranking, which is not known until it is computed."""
+        return range(len(self._labels(draws)))
+
+    def is_slow(self, request: Request) -> bool:
+        # The terms may each be a sum over most of the fit.
+        return not self._known_for(request.draws) and request.draws.values.size > SLOW_VALUES
+
+    def drawing(self, request: Request) -> Drawing:
+        if request.draws.run.running:
+            return Drawing(caption=["Sensitivity is worked out when the run ends."])
+        try:
+            result = self._result(request)
+        except InputError as error:
+            return Drawing(caption=[str(error)])
+        page = result.worst_first[request.items[0] : request.items[-1] + 1]
+        caption = [note for note in result.notes if note not in request.notes]
+        request.notes = [*["The fit failed its checks."] * (not result.healthy), *request.notes]  # For a saved figure.
+        if request.kind == "ranking":
+            return Drawing([self._ranking(result, page)], caption, 70 + ROW_HEIGHT * len(page))
+        return Drawing(_densities(result, page, request.draws), caption, 190)
+
+    def _labels(self, draws: Draws) -> list[str]:
+        return power_scaling.parameters_of(draws) if self.names is None else expanded(self.names, [draws])
+
+    def _known_for(self, draws: Draws) -> power_scaling.Sensitivity | None:
+        found = self._found
+        return found[1] if found and found[0] is draws else None
+
+    def _result(self, request: Request) -> power_scaling.Sensitivity:
+        draws = request.draws
+        if (result := self._known_for(draws)) is None:
+            # Leaving out a bad chain is for looking, so it does not make a failed fit trustworthy.
+            healthy = self.post.check().passed and request.shown.check.passed
+            result = power_scaling.sensitivity(
+                draws, request.shown.priors, self._labels(draws), healthy=healthy, **self._options
+            )
+            self._found = draws, result
+        return result
+
+    def _ranking(self, result: power_scaling.Sensitivity, page: Ints) -> Panel:
+        labels, rows = [result.labels[at] for at in page], np.arange(len(page))
+        figures = {"prior": result.prior[page], "likelihood": result.likelihood[page]}
+        longest = np.nanmax([2 * THRESHOLD, *figures["prior"], *figures["likelihood"]])
+        layers: list[Layer] = []
+        for (term, values), offset in zip(figures.items(), (-0.17, 0.17), strict=True):
+            if np.isnan(values).all():
+                continue
+            y, colour = rows + offset, COLOURS[term]
+            layers += [
+                Boxes(0, values, y - 0.13, y + 0.13, colour=colour, opacity=0.55),
+                Points(
+                    values,
+                    y,
+                    8,
+                    "diamond" if term == "prior" else "circle",
+                    [f"{label}: {term} {value:.3f}" for label, value in zip(labels, values, strict=True)],
+                    self.guarded(lambda at: self.pick(labels[at])),
+                    colour=colour,
+                    label=term,
+                ),
+            ]
+        layers.append(Rule(x=THRESHOLD, label=f"sensitive from {THRESHOLD}"))
+        findings = np.array([result.diagnosis[at] for at in page])
+        quiet = np.isin(findings, (CLEAR, CONSTANT, NO_LIKELIHOOD))
+        for kept, colour in ((~quiet, INK), (quiet, palette.REFERENCE)):
+            if kept.any():
+                layers.append(Text(1.05 * longest, rows[kept], findings[kept].tolist(), "start", colour=colour))
+        x = Axis("sensitivity", low=0, high=1.45 * longest)
+        return Panel(layers, x, Axis(low=-0.6, high=len(page) - 0.4, ticks=dict(enumerate(labels)), reverse=True))
+
+
+def _densities(result: power_scaling.Sensitivity, page: Ints, draws: Draws) -> list[Panel]:
+    terms = {"prior": (result.log_prior, result.prior), "likelihood": (result.log_lik, result.likelihood)}
+    weights = {
+        term: {} if values is None else {power: scaled_weights(values, power) for power in POWERS}
+        for term, (values, _) in terms.items()
+    }
+    panels = []
+    for at in page:
+        label = result.labels[at]
+        for term, (_, figures) in terms.items():
+            if np.isnan(figures[at]):
+                message = "Constant." if result.diagnosis[at] == CONSTANT else "Not available."
+                panels.append(Panel(title=f"{label}: {term}", message=message))
+            else:
+                panels.append(_density(label, draws[label], weights[term], f"{term}: sensitivity {figures[at]:.3f}"))
+    return panels
+
+
+def _density(label: str, values: Floats, weights: dict[float, Floats], title: str) -> Panel:
+    discrete = levels(values) is not None
+    layers = [outline(scaled_shape(values, None, Scale.LINEAR, discrete), palette.REFERENCE, "as fitted")]
+    for power, own in weights.items():
+        word, colour = POWERS[power]
+        if np.isnan(own).any():
+            title += f" (power {power} needs a refit)"
+        else:
+            found = scaled_shape(values, own.reshape(values.shape), Scale.LINEAR, discrete)
+            layers.append(outline(found, colour, f"{word} (power {power})"))
+    return Panel(layers, Axis(label, integer=discrete), DENSITY, title)
