@@ -88,8 +88,9 @@ def savage_dickey(post: Any, label: str, at: float = 0.0, prior: str | None = No
 
     >>> import numpy as np
     >>> draws = {"theta": np.random.default_rng(1).beta(1 + 6, 1 + 4, (4, 1000))}
-    >>> round(bt.savage_dickey(draws, "theta", at=0.5, prior="theta ~ beta(1, 1);").bf01, 1)
-    2.2
+    >>> found = bt.savage_dickey(draws, "theta", at=0.5, prior="theta ~ beta(1, 1);")
+    >>> abs(found.bf01 - 2.256) < 3 * found.mcse  # The closed form, for 6 heads in 10.
+    True
     """
     post = as_posterior(post)
     return _estimated(post, post, label, at, prior, post.priors, None, [])

@@ -138,7 +138,7 @@ class Prediction(Result):
                 for name, function in self.statistic.items()
             }
         part = self.pooled
-        usual: dict[str, Callable[..., Floats]]
+        usual: dict[str, Callable[..., Any]]
         usual = {"mean": np.mean, "sd": partial(np.std, ddof=1), "min": np.min, "max": np.max}
         if part.x.size == 1:
             usual = {"value": np.mean}
