@@ -20,8 +20,9 @@ import numpy as np
 
 from bayestrouble.teaching import bandit
 
-FITS = Path(__file__).resolve().parent.parent / "bayestrouble" / "examples" / "fits"
-BUILD = Path(tempfile.gettempdir()) / "bayestrouble-examples"
+ROOT = Path(__file__).resolve().parent.parent
+FITS = ROOT / "bayestrouble" / "examples" / "fits"
+BUILD = ROOT / "build" / "examples"
 CHAINS = (1, 2, 3, 4)
 Data = dict[str, Any]
 
