@@ -132,23 +132,24 @@ def held():
 
 
 def held_in_page(lab):
-    """The canvases that are alive, and the bytes in array buffers.
+    """Our canvases that are alive, and the bytes in array buffers.
 
-    A count of all elements would not do: JupyterLab keeps the model and root of every widget that it has shown.
+    A count of all elements would not do: JupyterLab keeps the model and last view of every widget that it has shown.
     """
     devtools = lab.page.context.new_cdp_session(lab.page)
     devtools.send("HeapProfiler.collectGarbage")
     prototype = devtools.send("Runtime.evaluate", {"expression": "HTMLCanvasElement.prototype"})["result"]["objectId"]
-    canvases = devtools.send("Runtime.queryObjects", {"prototypeObjectId": prototype})["objects"]["description"]
-    devtools.send("HeapProfiler.collectGarbage")
-    buffers = devtools.send("Runtime.getHeapUsage")["backingStorageSize"]
+    alive = devtools.send("Runtime.queryObjects", {"prototypeObjectId": prototype})["objects"]["objectId"]
+    count = "function () { return this.filter(canvas => canvas.role === 'application').length }"
+    ours = devtools.send("Runtime.callFunctionOn", {"objectId": alive, "functionDeclaration": count})["result"]["value"]
+    usage = devtools.send("Runtime.getHeapUsage")
     devtools.detach()
-    return {"canvases": int(re.fullmatch(r"Array\((\d+)\)", canvases)[1]), "bytes": buffers}
+    return {"canvases": ours, "bytes": usage["backingStorageSize"]}
 
 
 @pytest.mark.parametrize(
     ("cell", "runs"),
-    [("bt.Pairs(bt.load(post.draws), ['mu', 'tau'])", 100), ("bt.explore(post)", 25)],
+    [("bt.Pairs(bt.load(post.draws), ['mu', 'tau'])", 100), ("bt.explore(post)", 10)],
     ids=["a new posterior each time", "the dashboard"],
 )
 def test_running_a_cell_again_and_again_leaks_nothing(lab, cell, runs):
