@@ -9,7 +9,7 @@ import numpy as np
 from bayestrouble.arrays import Bools
 from bayestrouble.diagnosis.findings import Cause, Diagnosis, Kind, Remedy
 from bayestrouble.diagnosis.signs import boundary, drift, funnel, modes, residual, ridge, stuck, tails
-from bayestrouble.diagnosis.signs.sign import Sign
+from bayestrouble.diagnosis.signs.sign import Sign, chains_named
 from bayestrouble.diagnosis.survey import FEWEST_DRAWS, Survey
 from bayestrouble.diagnosis.verdict import Check, Status
 
@@ -71,7 +71,9 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
         return [freeze] if not signs or (cliff_only and survey.divergent.mean() < 0.2) else signs
     # Frozen draws distort every measure, so other faults are looked for in the other chains.
     if len(long) < survey.n_chains:
-        signs = _faults_in(survey.within([chain for chain in range(survey.n_chains) if chain not in long]), text)
+        rest = survey.within([chain for chain in range(survey.n_chains) if chain not in long])
+        caveat = f"These figures leave out {chains_named(survey, long)}, which froze."
+        signs = [sign.adding(caveat) for sign in _faults_in(rest, text)]
     else:
         signs = _faults(survey, text) if shares.max() < 0.5 else []
     traps = (Kind.FUNNEL, Kind.HEAVY_TAILS, Kind.NONIDENTIFIED, Kind.MULTIMODAL)
@@ -80,7 +82,9 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
     longest = int(shares.argmax())
     dense = survey.lp is not None and survey.lp[longest, standstill.start[longest]] >= np.median(survey.lp)
     in_neck = trapping and signs[0].cause.kind is Kind.FUNNEL and len(signs[0].cause.parameters) > 2 and dense
-    return [*signs, freeze] if in_neck or (trapping and shares.max() < 0.5) else [freeze, *signs]
+    if in_neck or (trapping and shares.max() < 0.5):
+        return [*signs, freeze.adding("This is likely a symptom of what is named before it, so fix that first.")]
+    return [freeze, *signs]
 
 
 def _faults_in(part: Survey, text: str, arrived: bool = False) -> list[Sign]:
@@ -94,7 +98,8 @@ def _after_arrival(survey: Survey, arriving: Sign, text: str) -> list[Sign]:
     if late < 0.01 or half < FEWEST_DRAWS:
         return [arriving]
     signs = _faults_in(survey.within(range(survey.n_chains), half), text, arrived=True)
-    signs = [sign for sign in signs if sign.cause.kind in (Kind.FUNNEL, Kind.BOUNDARY)]
+    caveat = "These figures are from the second half of each chain."
+    signs = [sign.adding(caveat) for sign in signs if sign.cause.kind in (Kind.FUNNEL, Kind.BOUNDARY)]
     return [*signs, arriving] if late > 0.3 else [arriving, *signs]
 
 

@@ -16,7 +16,7 @@ def is_discrete(values: Floats, ordered: Floats) -> Bools:
     discrete = levels <= MOST_LEVELS
     few = values[discrete]
     visits = few.shape[1] + np.count_nonzero(few[..., 1:] != few[..., :-1], axis=(1, 2))
-    discrete[discrete] = (levels[discrete] <= visits / 2) | (few == np.round(few)).all(axis=(1, 2))
+    discrete[discrete] = (levels[discrete] <= np.ceil(visits / 2)) | (few == np.round(few)).all(axis=(1, 2))
     return discrete
 
 

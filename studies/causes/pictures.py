@@ -42,7 +42,7 @@ def draw(axes: Axes, post: bt.Posterior, labels: tuple[str, ...]) -> None:
     if divergent.any():
         size = 5 if divergent.sum() > 20 else 30
         axes.scatter(x[divergent], y[divergent], s=size, color=palette.DIVERGENT, linewidths=0, label="divergent")
-        axes.legend(frameon=False, loc="best")
+        axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 0.98), handletextpad=0, borderpad=0)
     axes.set(xlabel=labels[0], ylabel=labels[1], yscale="log" if labels[1] == "tau" else "linear")
 
 

@@ -95,7 +95,17 @@ def _cliff(survey: Survey, open_rows: Bools) -> Sign | None:
     drawn = (toward > 0.5) & (toward * np.sqrt(survey.n_divergent) > 3)
     undeclared = _falls(survey) < JACOBIAN_FALL
     tails = np.array([q(0.5) - q(0.02), q(0.98) - q(0.5)])
-    hard = (ends < ABRUPT) & undeclared & (many | drawn | (survey.lp is not None and survey.n_divergent >= 10))
+    outer = survey.ordered.shape[1] // 50 + 1
+    # A few draws that a sticky chain repeated make an abrupt end too.
+    varied = np.array(
+        [np.count_nonzero(np.diff(part), axis=1) for part in (survey.ordered[:, :outer], survey.ordered[:, -outer:])]
+    )
+    hard = (
+        (ends < ABRUPT)
+        & (varied >= 3)
+        & undeclared
+        & (many | drawn | (survey.lp is not None and survey.n_divergent >= 10))
+    )
     soft = drawn & (tails < 0.9 * tails[::-1])  # A wall that is steep but not sheer still shortens its tail.
     likely = np.where(hard, 2 - ends, 0) + np.where(soft, 0.3, 0) + np.where(hard | soft, np.maximum(toward, 0) / 3, 0)
     likely = np.nan_to_num(likely) * (open_rows & survey.continuous)

@@ -81,12 +81,12 @@ def still_moving(survey: Survey) -> Sign | None:
             return _warmup(survey, behind, survey.lp)
         for row in rows[survey.ess[rows] < 5 * survey.n_chains][:3]:
             if _on_a_slope(survey, int(row)):
-                return _warmup(survey, np.ones(survey.n_chains, bool), survey.lp, sloping=int(row))
+                return _warmup(survey, np.ones(survey.n_chains, bool), survey.lp, known=int(row))
     values = survey.values[rows[0]]
     chains = trending(values)
     # One excursion in one chain can look like a trend. The others then have slow spells of their own.
     if chains.mean() > 0.5 or (chains.any() and rhat(values[~chains]) < 1.02):
-        return _warmup(survey, chains, None)
+        return _warmup(survey, chains, None, known=int(rows[0]))
     return None
 
 
@@ -106,7 +106,8 @@ def _on_a_slope(survey: Survey, row: int) -> bool:
     return bool(abs(slope) > -2 * curvature)
 
 
-def _warmup(survey: Survey, chains: Bools, lp: Floats | None, sloping: int | None = None) -> Sign:
+def _warmup(survey: Survey, chains: Bools, lp: Floats | None, known: int | None = None) -> Sign:
+    """`known` is the row on a slope of `lp`, or with no `lp` the row with a trend. Either is still under way."""
     half = survey.n_draws // 2
     scaled = standardised(survey.values)
     later = scaled[..., half:]
@@ -114,14 +115,15 @@ def _warmup(survey: Survey, chains: Bools, lp: Floats | None, sloping: int | Non
     journeys = np.abs(scaled[..., 0] - goal) / np.median(later.std(axis=2), axis=1, keepdims=True)
     journeys = np.nan_to_num(journeys * chains)
     distance = journeys.max(axis=1)
+    distance = np.where(survey.failing | (distance > 5), distance, distance / 10)  # Any first draw is a few sds out.
     blamed = descending(distance, survey.continuous & (distance >= min(3, distance[survey.continuous].max())))
-    blamed = blamed if sloping is None else np.array([sloping])
+    blamed = blamed if known is None else np.array([known])
     row, chain = blamed[0], int(journeys[blamed[0]].argmax())
     guide = scaled[row] if lp is None else lp
     end = guide[:, -max(survey.n_draws // 10, 2) :]
     near = np.abs(guide - np.median(end.mean(axis=1))) <= 2 * np.median(end.std(axis=1))
     arrival = int(np.where(near.any(axis=1), near.argmax(axis=1), survey.n_draws)[chains].max())
-    arrival = arrival if sloping is None else survey.n_draws
+    arrival = arrival if known is None else survey.n_draws
     arrived = arrival < 0.6 * survey.n_draws
 
     names, trace = survey.named(blamed), survey.values[row, chain]
@@ -140,7 +142,7 @@ def _warmup(survey: Survey, chains: Bools, lp: Floats | None, sloping: int | Non
         if arrived
         else ", and the journey is not over when the run ends."
     )
-    if sloping is not None:
+    if known is not None and lp is not None:
         low, high = survey.ordered[row, [0, -1]]
         evidence = (
             f"{names[0]} creeps between {number(low, step)} and {number(high, step)} "

@@ -70,9 +70,9 @@ def sign(survey: Survey, funnels: list[Funnel], text: str) -> Sign:
 
     edge = float(survey.quantile(END if best.neck < 0 else 1 - END)[row])
     evidence = (
-        f"Where {label} is {'below' if best.neck < 0 else 'above'} {number(edge, survey.columns['sd'][row])}, "
         f"{joined(members)} {'have' if len(members) > 1 else 'has'} {number(round(best.squeeze, 1))} times less room "
-        "to move than at its other end, and no one step size suits both."
+        f"to move where {label} is {'below' if best.neck < 0 else 'above'} {number(edge, survey.columns['sd'][row])} "
+        "than at its other end, and no one step size suits both."
     )
     if (in_neck := survey.share_divergent(best.neck * survey.scores[row] > END_SCORE)) > 1.5 * END:
         evidence += (
@@ -80,9 +80,9 @@ def sign(survey: Survey, funnels: list[Funnel], text: str) -> Sign:
         )
     if survey.with_energy is not None and abs(survey.with_energy[row]) > 0.5:
         energy = "energy" if ENERGY in survey.draws.sampler else "negative log density"
-        evidence += f" Its rank correlation with the {energy} is {survey.with_energy[row]:.2f}."
+        evidence += f" The rank correlation of {label} with the {energy} is {survey.with_energy[row]:.2f}."
     if survey.failing[row]:
-        evidence += f" It mixes slowly ({mixing(survey, row)})."
+        evidence += f" {label} mixes slowly ({mixing(survey, row)})."
 
     positive = survey.ordered[row, 0] > 0
     end = survey.ordered[row, 0 if best.neck < 0 else -1]

@@ -76,12 +76,32 @@ def separate(survey: Survey, open_rows: Bools, lasting: bool = False) -> Sign | 
 
 def disagreeing(survey: Survey, open_rows: Bools) -> Sign | None:
     """Modes that overlap or are skewed, or an indicator that each chain holds at its own value."""
-    suspects = np.flatnonzero(open_rows & (survey.rhat > 1.05) & ~(survey.mobility < 0.02 * survey.continuous))[:2]
+    suspects = np.flatnonzero(
+        open_rows & (survey.piled == 0) & (survey.rhat > 1.05) & ~(survey.mobility < 0.02 * survey.continuous)
+    )[:2]
     rows = [int(row) for row in suspects if disagree(survey.values[row])]
     if not rows:
-        return None
+        return next(filter(None, (_unequal_spreads(survey, int(row)) for row in suspects)), None)
     means = survey.scores[rows[0]].mean(axis=1, keepdims=True)
     return _sign(survey, rows, np.broadcast_to(means > (means.min() + means.max()) / 2, survey.draws.shape))
+
+
+def _unequal_spreads(survey: Survey, row: int) -> Sign | None:
+    """Chains that agree on the centre, but each keep to a spread of their own."""
+    distances = np.abs(survey.values[row] - survey.quantile(0.5)[row])
+    spreads, names = np.median(distances, axis=1), survey.named([row])
+    if survey.n_divergent or not (
+        survey.continuous[row] and spreads.max() > 3 * spreads.min() > 0 and settled(distances)
+    ):
+        return None
+    evidence = (
+        f"{names[0]} is {number(spreads.max() / spreads.min())} times as widely spread in "
+        f"{chains_named(survey, [int(spreads.argmax())])} as in {chains_named(survey, [int(spreads.argmin())])}, from "
+        f"start to finish, though each mixes well ({mixing(survey, row)}). They are exploring different regions."
+    )
+    focus = Focus(shown(survey, names), {}, Selection(), by_chain=True)
+    title = f"Chains disagree on the spread of {names[0]}"
+    return Sign(Cause(Kind.MULTIMODAL, title, names, evidence, _for_modes(names[0]), focus), marked(survey, [row]))
 
 
 def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:

@@ -25,7 +25,7 @@ def autocorrelation(survey: Survey, rows: Bools) -> Cause:
     rough = survey.ess[row] < 10 * survey.n_chains
     total = survey.n_chains * survey.n_draws
     evidence = (
-        f"The {total:,} draws of {names[0]} are worth about {survey.ess[row]:,.0f} independent ones, with a lag-1 "
+        f"The {total:,} draws of {names[0]} are worth about {int(survey.ess[row]):,} independent ones, with a lag-1 "
         f"autocorrelation of {1 - survey.mobility[row]:.2f}, and nothing in the posterior's shape accounts for it. "
         f"{'At least' if rough else 'About'} {needed:,} draws a chain would do, "
         f"{number(round(needed / survey.n_draws, 1))} times the present length."

@@ -33,10 +33,10 @@ class Space:
     rounding: Floats  # In sds.
     correlation: Floats
 
-    def width(self, members: list[int]) -> float:
-        """The first member's sd given the others."""
+    def offsets(self, members: list[int]) -> Floats:
+        """What the other members leave unexplained of the first."""
         block = self.correlation[np.ix_(members, members)]
-        return float(np.sqrt(np.maximum(1 - block[0, 1:] @ np.linalg.pinv(block[1:, 1:]) @ block[0, 1:], 0)))
+        return self.before[members[0]] - block[0, 1:] @ np.linalg.pinv(block[1:, 1:]) @ self.before[members[1:]]
 
     def is_exact(self, members: list[int]) -> bool:
         """Whether some relation among the members holds to within their rounding."""
@@ -154,10 +154,12 @@ class Search:
     def _is_defined(self, space: Space, relation: Relation) -> bool:
         """Whether the relation is a definition, which on another scale than its own is merely close."""
         members = list(relation.members)
-        if space.scale is Scale.RANK and self.linear.width(members) < 1.5 * relation.width:
+        linear = self.linear.offsets(members)
+        straight = linear.std() < 1.5 * relation.width
+        if space.scale is Scale.RANK and straight:
             return True  # It is straight, and ranks only add a noise that looks like crossing.
-        offsets = relation.weights @ space.before[members]
-        if np.median(np.abs(offsets - np.median(offsets))) < 0.05 * relation.width:
+        offsets = linear if straight else relation.weights @ space.before[members]
+        if np.median(np.abs(offsets - np.median(offsets))) < 0.05 * offsets.std():
             return True  # Exact but for a few draws: a sum that lacks a term which is almost always nothing.
         exact = any(other.is_exact(members) for other in (self.linear, self.log) if other is not space)
         return exact or any(self.survey.same_order(members[0], other) for other in members[1:])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,10 @@ class Sign:
     cause: Cause
     explains: Bools
     divergences: bool = False
+
+    def adding(self, sentence: str) -> "Sign":
+        """With one more sentence of evidence."""
+        return replace(self, cause=replace(self.cause, evidence=f"{self.cause.evidence} {sentence}"))
 
 
 def marked(survey: Survey, rows: Iterable[int]) -> Bools:
@@ -79,7 +83,7 @@ def number(value: float, spread: float = 0.0) -> str:
 
 def mixing(survey: Survey, row: int) -> str:
     rhat = f"{survey.rhat[row]:.2f}" if np.isfinite(survey.rhat[row]) else "undefined"
-    return f"R-hat {rhat}, ESS {survey.ess[row]:,.0f}"
+    return f"R-hat {rhat}, ESS {int(survey.ess[row]):,}"
 
 
 def stan_name(label: str) -> str:

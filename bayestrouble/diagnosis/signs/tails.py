@@ -59,7 +59,7 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
         f"Half the draws of {label} lie between {number(q(0.25)[row], width)} and {number(q(0.75)[row], width)}, yet "
         f"they reach {number(farthest, width)}. Its outer 0.5% begins {reach[:, row].max():,.0f} times as far out as "
         "its quartile, where a normal's begins at 3.8. Chains get there seldom and then linger: the tail ESS is "
-        f"{np.nan_to_num(survey.columns['ess_tail'][row]):,.0f}. Its mean and sd may not exist."
+        f"{int(np.nan_to_num(survey.columns['ess_tail'][row])):,}. Its mean and sd may not exist."
     )
     name = stan_name(label)
     remedies = (

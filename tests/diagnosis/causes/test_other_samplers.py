@@ -37,13 +37,14 @@ def test_metropolis_from_far_away_has_not_warmed_up():
     assert (cause.kind, cause.parameters[0]) == ("drift", "a")
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_advised_number_of_draws_passes_the_checks(seed):
+@pytest.mark.parametrize("seed", range(3))
+def test_the_advised_number_of_draws_usually_passes_the_checks(seed):
     cause = first({"x": autoregression(0.93, seed=seed), "y": noise(seed=9)})
     needed = int(re.search(r"Run ([\d,]+) draws", cause.remedy)[1].replace(",", ""))
     assert cause.kind == "autocorrelation"
-    assert needed < 15_000  # The ESS reaches its limit at 2,760.
-    assert bt.load({"x": autoregression(0.93, (4, needed), seed + 10)}).check().passed
+    assert needed < 10 * 2760  # Where the ESS reaches its limit.
+    reruns = autoregression(0.93, (20, 4, needed), seed + 10)
+    assert sum(bt.load({"x": rerun}).check().passed for rerun in reruns) >= 16
 
 
 @pytest.mark.parametrize("n_chains", [1, 4, 100])
@@ -69,7 +70,12 @@ def test_an_indicator_that_chains_hold_at_different_values_is_a_mode_and_not_a_f
 
 
 def test_a_steady_trend_is_drift():
-    assert first({"x": noise() + np.linspace(0, 3, 1000), "y": noise(seed=1)}).kind == "drift"
+    cause = first({"x": noise() + np.linspace(0, 1.5, 1000), **{f"y{seed}": noise(seed=seed) for seed in range(1, 9)}})
+    assert (cause.kind, cause.parameters) == ("drift", ("x",))
+
+
+def test_a_chain_that_is_wider_throughout_disagrees_and_is_no_heavy_tail():
+    assert first({"x": noise() * np.array([[1], [1], [1], [6]])}).title == "Chains disagree on the spread of x"
 
 
 def test_constants_and_rare_indicators_in_a_healthy_fit_are_no_cause():

@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -124,3 +125,13 @@ def test_a_diagnosis_prints_and_serialises_all_that_it_holds():
     assert diagnosis.sentence.startswith("A funnel in tau: non-centre effect.")
     assert "effect_raw ~ std_normal();" in str(diagnosis)
     assert json.loads(json.dumps(diagnosis.to_dict()))["causes"][0]["kind"] == "funnel"
+
+
+def test_figures_that_leave_out_a_frozen_chain_say_so():
+    assert "leave out chain 3" in first_cause("modes_and_funnel").evidence
+
+
+def test_the_non_centring_sketch_is_valid_stan(cmdstan, tmp_path):
+    sketch = first_cause("clinics_centred").remedies[0].sketch
+    (tmp_path / "sketch.stan").write_text(sketch.replace("parameters {", "parameters { real mu; real<lower=0> tau;", 1))
+    assert subprocess.run([cmdstan / "bin" / "stanc", tmp_path / "sketch.stan"], check=False).returncode == 0
