@@ -29,6 +29,7 @@ from bayestrouble.priors.expressions import (
 
 Lookup = Callable[[Expression], Floats]
 MAX_REPEATS = 1_000_000
+MAX_AXES = 16
 MAX_VALUES = 2**28  # Elements times draws, of a vector that an expression builds.
 
 
@@ -177,6 +178,8 @@ def _combined(node: Expression, parts: list[Floats]) -> Any:
     if isinstance(node, Array):
         if len({part.ndim > 1 for part in parts}) > 1:
             raise InputError(f"The sizes in {node} do not match: it has both scalars and vectors.")
+        if parts[0].ndim > MAX_AXES:
+            raise InputError(f"An array can be nested at most {MAX_AXES} deep.")
         return np.stack(np.broadcast_arrays(*map(np.atleast_1d, parts)))
     if isinstance(node, Choice):
         return np.where(np.isnan(parts[0]), np.nan, np.where(parts[0] != 0, parts[1], parts[2]))

@@ -77,22 +77,28 @@ def _rows(reference: Expression, draws: Draws) -> Ints:
     name = label_of(reference)
     if name not in draws.variables:
         raise unknown("parameter", name, dict.fromkeys([*draws.variables, *draws.labels]))
-    rows = draws.variables[name].rows
-    labels = [draws.labels[row] for row in rows.flat]
-    span = f"Its labels run from {labels[0]} to {labels[-1]}." if rows.ndim and rows.size else "It has no elements."
-    grid = variables_of(labels).get(name)
-    if grid is None or len(indices) > len(grid.coords):
+    rows, axes, span = remembered(draws, ("grid", name), lambda: _grid(name, draws))
+    if len(indices) > len(axes):
         raise InputError(f"There is no {label}. {span}")
-    rows = rows.ravel()[grid.rows]
     for axis, index in reversed(list(enumerate(indices))):
-        places = {str(key).strip(): at for at, key in enumerate(grid.coords[axis])}
         try:
-            rows = np.take(rows, _places(index, places), axis)
+            rows = np.take(rows, _places(index, axes[axis]), axis)
         except KeyError:
             raise InputError(f"There is no {label}. {span} An index is a label's own, or a range of them.") from None
     if not np.size(rows):
         raise InputError(f"{label} is empty. {span}")
     return np.asarray(rows)
+
+
+def _grid(name: str, draws: Draws) -> tuple[Ints, list[dict[str, int]], str]:
+    """A variable's rows as its labels arrange them, each axis's places by index, and the labels' range in words."""
+    rows = draws.variables[name].rows
+    labels = [draws.labels[row] for row in rows.flat]
+    span = f"Its labels run from {labels[0]} to {labels[-1]}." if rows.ndim and rows.size else "It has no elements."
+    if (grid := variables_of(labels).get(name)) is None:
+        return rows, [], span
+    axes = [{str(key).strip(): at for at, key in enumerate(keys)} for keys in grid.coords]
+    return rows.ravel()[grid.rows], axes, span
 
 
 def _places(index: Expression, places: dict[str, int]) -> Any:

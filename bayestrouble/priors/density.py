@@ -26,6 +26,7 @@ JOINT_ROUNDING = 0.01
 EDGE = 2.0**-53
 
 
+@quietly
 def fitted_priors(text: str | PriorSet, draws: Draws) -> PriorSet:
     """The priors that a fit was made with. They must name its parameters, and allow all its draws."""
     priors = parse(text)

@@ -63,7 +63,10 @@ def _operation(cursor: Cursor, binding: int, depth: int) -> Expression:
     if depth > MAX_DEPTH:
         raise cursor.error(_TOO_DEEP)
     node = _operand(cursor, depth)
+    links = 0
     while (own := BINDING.get(cursor.peek().text, 0)) >= binding:
+        if (links := links + 1) > MAX_DEPTH:
+            raise cursor.error(_TOO_DEEP)
         op = cursor.take().text
         node = Binary(op, node, _operation(cursor, own + (own != POWER), depth + 1))
     if binding <= CHOICE and cursor.accept("?"):
@@ -83,7 +86,7 @@ def _operand(cursor: Cursor, depth: int) -> Expression:
             return Number(-node.value, span=span, integer=node.integer)
         return node if sign.text == "+" else Unary(sign.text, node)
     node = _atom(cursor, depth)
-    while True:
+    for _ in range(MAX_DEPTH):
         if cursor.accept("'"):
             node = Unary("'", node)
         elif cursor.accept("["):
@@ -94,6 +97,7 @@ def _operand(cursor: Cursor, depth: int) -> Expression:
             node = Index(node, tuple(indices))
         else:
             return node
+    raise cursor.error(_TOO_DEEP)
 
 
 def _atom(cursor: Cursor, depth: int) -> Expression:

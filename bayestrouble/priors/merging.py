@@ -1,11 +1,11 @@
 """New statements take the place of a variable's old ones, element by element."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 
 import numpy as np
 
-from bayestrouble.arrays import Bools
+from bayestrouble.arrays import Bools, Floats
 from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError
 from bayestrouble.priors.binding import rows_of, value_of
@@ -63,6 +63,7 @@ def _split(prior: Prior, gone: Bools, draws: Draws) -> Iterator[tuple[Prior, boo
     rows = rows_of(prior.target, draws).ravel()
     parts = [part for _, _, part in prior.parts()]
     by_element = [value_of(part, draws).ndim > 1 for part in parts]
+    pickers = [_picker(part, draws) for part in parts]
     name = variable_of(prior.target)
     whole = draws.variables[name].rows if name in draws.variables else np.empty(())
     for replaced, group in groupby(range(len(rows)), key=gone.ravel().__getitem__):
@@ -80,7 +81,7 @@ def _split(prior: Prior, gone: Bools, draws: Draws) -> Iterator[tuple[Prior, boo
                 yield prior.with_parts(parts, target), bool(replaced)
                 continue
         for at in run:
-            own = [_at(part, at, draws) if varies else part for part, varies in zip(parts, by_element, strict=True)]
+            own = [pick(at) if varies else part for part, varies, pick in zip(parts, by_element, pickers, strict=True)]
             yield prior.with_parts(own, _element(draws, rows[at])), bool(replaced)
 
 
@@ -95,19 +96,28 @@ def _element(draws: Draws, row: int) -> Expression:
     return Name(draws.labels[row])
 
 
-def _at(part: Expression, at: int, draws: Draws) -> Expression:
-    """One element of a vector expression."""
+def _picker(part: Expression, draws: Draws) -> Callable[[int], Expression]:
+    """What gives one element of a vector expression. Each piece of it is worked out once, whatever its length."""
+    values: dict[int, Floats] = {}
+    constant: dict[int, bool] = {}
 
-    def pick(node: Expression) -> Expression | None:
-        value = value_of(node, draws)
-        if value.ndim < 2:
-            return node
-        if not references(node):
-            return Number(float(value.flat[at]))
-        return _element(draws, int(rows_of(node, draws).flat[at])) if isinstance(node, Name | Index) else None
+    def known(node: Expression) -> Floats:
+        if id(node) not in values:
+            values[id(node)], constant[id(node)] = value_of(node, draws), not references(node)
+        return values[id(node)]
 
-    element = rewritten(part, pick)
-    whole, own = value_of(part, draws), value_of(element, draws)
-    if own.ndim > 1 or not np.allclose(own, whole.reshape(-1, whole.shape[-1])[at], equal_nan=True):
-        raise InputError(f"{part} cannot be split by element. State the new prior for the whole variable.")
+    def element(at: int) -> Expression:
+        def pick(node: Expression) -> Expression | None:
+            if (value := known(node)).ndim < 2:
+                return node
+            if constant[id(node)]:
+                return Number(float(value.flat[at]))
+            return _element(draws, int(rows_of(node, draws).flat[at])) if isinstance(node, Name | Index) else None
+
+        found, whole = rewritten(part, pick), known(part)
+        own = value_of(found, draws)
+        if own.ndim > 1 or not np.allclose(own, whole[np.unravel_index(at, whole.shape[:-1])], equal_nan=True):
+            raise InputError(f"{part} cannot be split by element. State the new prior for the whole variable.")
+        return found
+
     return element

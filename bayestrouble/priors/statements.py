@@ -67,6 +67,7 @@ class Prior:
             check_computable(part)
         self._check_constants()
 
+    @np.errstate(all="ignore")
     def _check_constants(self) -> None:
         known = [None if references(part) else compute(part) for part in self.arguments]
         for (name, domain), value in zip(self.parameters.items(), known, strict=True):

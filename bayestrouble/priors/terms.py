@@ -164,7 +164,7 @@ def _stretched_in_draws(rows: Ints, draws: Draws) -> bool:
 
 def _obstacle_to_lp(draws: Draws, priors: PriorSet) -> str | None:
     """Why `lp__` cannot be split into priors, Jacobian and likelihood with certainty."""
-    if LP not in draws.sampler or draws.run.n_unconstrained is None:
+    if LP not in draws.sampler or not draws.run.n_unconstrained:
         return "no lp__ from Stan's sampler to work it out from"
     dimensions = 0
     for declaration in priors.declarations:

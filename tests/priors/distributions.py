@@ -15,7 +15,7 @@ CASES = {
     "skew_normal": (lambda xi, omega, alpha: stats.skewnorm(alpha, xi, omega), [(0.2, 1.4, 3), (5, 0.5, -1.5)]),
     "exp_mod_normal": (
         lambda mu, sigma, rate: stats.exponnorm(1 / (sigma * rate), mu, sigma),
-        [(1, 0.5, 0.8), (-3, 2, 4)],
+        [(1, 0.5, 0.8), (-3, 2, 1)],
     ),
     "lognormal": (lambda mu, sigma: stats.lognorm(sigma, scale=np.exp(mu)), [(0.4, 0.7), (-3, 2)]),
     "exponential": (lambda rate: stats.expon(scale=1 / rate), [(2.5,), (0.01,)]),

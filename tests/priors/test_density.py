@@ -180,6 +180,7 @@ def test_new_statements_replace_a_variables_old_ones(draws, fitted, new, expecte
     ("fitted", "new", "message"),
     [
         ("w ~ dirichlet(1);", "w[1] ~ beta(1, 1);", "the whole of w"),
+        ("theta ~ normal(rep_vector(mu, 12), 1);", "theta[1] ~ cauchy(0, 1);", "cannot be split"),
         ("mu ~ normal(0, 1);", "nu ~ normal(0, 1);", "no parameter 'nu'"),
         ("m ~ normal(0, 1);", "m ~ normal(w, 1);", "has 3 elements"),
     ],

@@ -69,6 +69,7 @@ def test_priors_as_people_write_them(text, tidy):
         ("a ~ normal(mu=0, sigma=1)", "by position"),
         ("a ~ normal(−1, 1)", "Write - in its place"),
         ("a ∼ normal(0, 1)", "Write ~ in its place"),
+        ("a ~ scaled_inv_chi_square(s, 1e300) T[, 0]", "allows no values"),
         ("a ~ 3", "expected a distribution"),
         ("log(a) ~ normal(0, 1)", "must be a variable"),
         ("p ~ dirichlet([1, 1]) T[0, 1]", "cannot be truncated"),
@@ -196,8 +197,9 @@ def test_deep_nesting_works_or_is_refused(before, after):
         f"a ~ normal([{', '.join(['rep_vector(0, 1000000)'] * 20)}], 1)",
         f"a ~ normal(0, -1 * ({'b' * 50_000} ? 1 : 2), {'1, ' * 5000} 1)",
         f"a ~ {'x' * 50_000}(1)",
+        f"a ~ normal({'[' * 50}1{']' * 50}, 1)",
     ],
-    ids=["text", "repeats", "repeats of repeats", "arguments", "name"],
+    ids=["text", "repeats", "repeats of repeats", "arguments", "name", "axes"],
 )
 def test_an_oversized_input_is_refused_in_a_short_message(text):
     with pytest.raises(InputError) as refusal:
