@@ -33,7 +33,8 @@ class Selected(View):
         self.divergent.on_click(self.guarded(lambda _button: post.select_divergent()))
         self.clear.on_click(self.guarded(lambda _button: setattr(post, "selection", None)))
         self.text = Markup(self.guarded(self._click))
-        self.text.layout.flex = "1 1 380px"
+        self.text.layout.flex = "1 1 520px"
+        self.text.layout.min_width = "0"
         self._describe()
         compare = self.in_background(self._compare)
 
@@ -78,14 +79,14 @@ class Selected(View):
                     f"{escape(_condition(clause))} ×</button>"
                     for key, clause in clauses.items()
                 )
-                body = f"<div>{_counts(draws, picked)}{chips}</div><div>{self._contrasts()}</div>"
+                body = f"<div><span>{_counts(draws, picked)}</span>{chips}</div><div>{self._contrasts()}</div>"
             self.text.html = f'<div class="bt-selected bt-scroll">{body}</div>'
 
     def _contrasts(self) -> str:
         if not self.contrasts:
             return ""
         named = ", ".join(f"<b>{escape(it.label)}</b> ({it.direction})" for it in self.contrasts)
-        return f"Most set apart by {named}. <button {name('plot')}>Plot these</button>"
+        return f"<span>Most set apart by {named}.</span><button {name('plot')}>Plot these</button>"
 
 
 def _counts(draws: Draws, picked: Bools) -> str:

@@ -58,6 +58,9 @@ class Slider(widgets.HBox):
         if self._quiet:
             return
         logarithmic = isinstance(self.slider, widgets.FloatLogSlider)
+        place = math.log10 if logarithmic and self.box.value > 0 else float
+        if abs(place(change["new"]) - place(self.box.value)) < 0.51 * self.slider.step:
+            return  # The page snaps a typed value to the nearest step and reports that. The typed one stands.
         value = float(f"{change['new']:.3g}" if logarithmic else f"{round(change['new'], 14):.12g}")
         self._quiet = True
         try:

@@ -16,6 +16,12 @@ def test_without_a_fit_the_implied_priors_follow_the_boxes(lab):
     boxes = view.get_by_role("spinbutton")
     type_in(boxes.nth(4), 1)
     expect(view.locator("td", has_text="%").first).to_have_text("0%")
+    type_in(boxes.nth(1), 0.3)
+    expect(view.locator(".bt-statement").first).to_have_text("a ~ gamma(1, 0.3)")
+    lab.page.wait_for_timeout(1000)
+    expect(boxes.nth(1)).to_have_value("0.3")  # The slider's nearest step does not replace it.
+    ticks = [float(text) for text in view.locator(".tick text").all_text_contents() if text]
+    assert 10 <= max(ticks) <= 25  # The axis of a has grown, and has values for labels.
     type_in(boxes.nth(0), -1)
     expect(view.get_by_role("alert")).to_contain_text("must be positive")
     view.get_by_role("button", name="Reset").click()

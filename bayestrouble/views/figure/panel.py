@@ -122,9 +122,12 @@ class Plot:
     def _update(self, widget: Any, state: dict[str, Any]) -> None:
         """Compared with what was last sent, not with the widget, so that a user's own restyling stays."""
         sent, self._sent[widget] = self._sent[widget], state
+        if state.get("tick_labels") != sent.get("tick_labels"):
+            # bqplot words new ticks with the labels that it has at that moment, so the labels go ahead of them.
+            widget.tick_labels = sent["tick_labels"] | state["tick_labels"]
         with widget.hold_sync():
             for name, value in state.items():
-                if not _same(sent[name], value):
+                if name != "tick_labels" and not _same(sent[name], value):
                     setattr(widget, name, value)
 
 
