@@ -8,9 +8,12 @@ import traceback
 from importlib.metadata import version
 from pathlib import Path
 
+import cmdstanpy
+
 import bayestrouble
-from benchmarks import computing, gestures, processes
+from benchmarks import computing, gestures, processes, sampling
 from benchmarks.results import HEAD
+from tools import programs
 
 BENCHMARKS = {
     "summary": computing.summary,
@@ -20,6 +23,8 @@ BENCHMARKS = {
     "import": processes.imports,
     "scaling": computing.scaling,
     "calls": computing.calls,
+    "refit": sampling.refit,
+    "watch": sampling.watch,
     "brush": gestures.brush,
     "first-paint": gestures.first_paint,
     "slider": gestures.slider,
@@ -40,6 +45,8 @@ def main() -> int:
         parser.error(f"there is no benchmark {', '.join(unknown)}; there are: {', '.join(BENCHMARKS)}")
 
     compileall.compile_dir(Path(bayestrouble.__file__).parent, quiet=1)  # As pip did for the peers.
+    os.environ.update(programs.cmdstan_variables() or {})
+    cmdstanpy.disable_logging()
     broken = False
     print(HEAD)
     for name in options.names or BENCHMARKS:

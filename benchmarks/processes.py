@@ -1,12 +1,13 @@
 """Work that starts from files or from a new process, beside CmdStan's stansummary and ArviZ's import."""
 
-import logging
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from cmdstanpy import CmdStanModel
 
 import bayestrouble as bt
 from benchmarks import fits
@@ -26,10 +27,6 @@ def _run(*command: str | Path) -> None:
 
 
 def _sample(shape: fits.Shape, folder: str) -> list[str]:
-    from cmdstanpy import CmdStanModel
-    from cmdstanpy.utils import get_logger
-
-    get_logger().setLevel(logging.ERROR)
     program = programs.CACHE / "benchmarks" / "normal.stan"
     if not program.exists() or program.read_text() != PROGRAM:
         program.parent.mkdir(parents=True, exist_ok=True)
@@ -41,7 +38,6 @@ def _sample(shape: fits.Shape, folder: str) -> list[str]:
 
 def files(quick: bool) -> Iterator[Row]:
     """CmdStan's own files to a summary, in Python and by the command line"""
-    os.environ.update(programs.cmdstan_variables() or {})
     stansummary = Path(os.environ["CMDSTAN"]) / "bin" / "stansummary"
     shape = fits.USUAL.shrunk(quick)
     with tempfile.TemporaryDirectory() as folder:

@@ -52,4 +52,4 @@ def faster(work: str, ours: float, beside: str, theirs: float, goal: float | Non
 def within(work: str, ours: float, beside: str, theirs: float, goal: float) -> Row:
     """We should take at most `goal` times as long as the baseline."""
     ratio = ours / theirs
-    return Row(work, duration(ours), beside, duration(theirs), f"{ratio:.1f}×", f"within {goal:g}×", ratio <= goal)
+    return Row(work, duration(ours), beside, duration(theirs), f"{ratio:.2f}×", f"within {goal:g}×", ratio <= goal)

@@ -17,20 +17,6 @@ from bayestrouble.posterior import Posterior
 from bayestrouble.report.markup import LATEX, MARKDOWN, TEXT, Markup
 from bayestrouble.stats.summary import COLUMNS
 
-HEADINGS = {
-    "mean": "Mean",
-    "sd": "SD",
-    "median": "Median",
-    "mad": "MAD",
-    "q5": "5%",
-    "q95": "95%",
-    "rhat": "R-hat",
-    "ess_bulk": "Bulk ESS",
-    "ess_tail": "Tail ESS",
-    "mcse_mean": "MCSE mean",
-    "mcse_sd": "MCSE SD",
-}
-
 
 @dataclass(frozen=True)
 class Table:
@@ -118,7 +104,9 @@ def _inert(text: str) -> str:
 
 
 def _headings(markup: Markup) -> list[str]:
-    return ["Parameter", *(markup.prose(HEADINGS[name]) for name in COLUMNS)]
+    from bayestrouble.views.numbers import TITLES  # Late, as the command line imports nothing of the views.
+
+    return ["Parameter", *(markup.prose(TITLES[name]) for name in COLUMNS)]
 
 
 def _cells(table: Table, markup: Markup) -> Iterator[list[str]]:

@@ -1,0 +1,49 @@
+"""Work with CmdStan: a refit beside doing it by hand, and what it costs to watch a run."""
+
+import itertools
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import cmdstanpy
+
+import bayestrouble as bt
+from bayestrouble.examples import source
+from benchmarks.results import Row, faster, seconds, within
+
+SLOW_PROGRAM = """data { int work; }
+parameters { vector[20] theta; }
+model { theta ~ std_normal(); }
+generated quantities { real spent = 0; for (i in 1:work) spent += sin(i * theta[1]); }
+"""
+
+
+def refit(_quick: bool) -> Iterator[Row]:
+    """eight schools with another prior"""
+    schools = source("healthy")
+    post = bt.Model(schools.program, schools.data).sample(seed=1, show_progress=False)
+    scales = itertools.count(2)
+    ours = seconds(lambda: post.refit(f"tau ~ normal(0, {next(scales)});", show_progress=False))
+    with tempfile.TemporaryDirectory() as folder:
+        edited = Path(folder) / "schools.stan"
+        edited.write_text(schools.program.replace("tau ~ normal(0, 5)", "tau ~ normal(0, 2)"), encoding="utf-8")
+
+        def by_hand() -> None:
+            cmdstanpy.CmdStanModel(stan_file=edited).sample(schools.data, seed=1, show_progress=False).draws()
+
+        yield faster("`refit()` of eight schools", ours, "edit, compile and sample", seconds(by_hand, most=1), 10)
+
+
+def watch(quick: bool) -> Iterator[Row]:
+    """a run of a few seconds that keeps both cores busy, followed as it goes"""
+    model = bt.Model(SLOW_PROGRAM, {"work": 5000 if quick else 150_000})
+    model.compile(show_progress=False)
+    options = {"chains": 2, "iter_warmup": 200, "iter_sampling": 2000, "seed": 1, "show_progress": False}
+
+    def watched() -> None:
+        model.sample(wait=False, **options).fitter.wait()
+
+    # The best of three in turn, as a difference of a tenth is within the noise of one run.
+    times = [(seconds(watched, most=1), seconds(lambda: model.sample(**options), most=1)) for _ in range(3)]
+    ours, plain = map(min, zip(*times, strict=True))
+    yield within("A run followed with `wait=False`", ours, "the same run unwatched", plain, 1.1)
