@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from bayestrouble.arrays import Floats
+from bayestrouble.arrays import Floats, Ints
 
 
 def pooled(values: Floats) -> Floats:
@@ -50,9 +50,7 @@ def _looked_up(values: Floats, table: Floats) -> tuple[Floats, Floats]:
     """Replace each draw by `table[2 * (rank - 1)]`. Also returns the sorted draws."""
     count = values.shape[-2] * values.shape[-1]
     flat = values.reshape(-1, count)
-    order = np.argsort(flat)
-    order += np.arange(0, flat.size, count)[:, None]
-    ordered = np.take(flat, order)
+    order, ordered = _sorted(flat)
     in_order = np.tile(table[::2], len(flat))
 
     # Only the runs of equal draws need another entry, and they are usually few.
@@ -69,3 +67,27 @@ def _looked_up(values: Floats, table: Floats) -> tuple[Floats, Floats]:
     result.ravel()[order.ravel()] = in_order
     result[np.isnan(ordered[:, -1])] = np.nan
     return result.reshape(values.shape), ordered.reshape(*values.shape[:-2], count)
+
+
+def _sorted(rows: Floats) -> tuple[Ints, Floats]:
+    """Each row's values in increasing order, and their places in the flattened array.
+
+    Sorting integers is several times faster than `argsort`. So each value becomes an integer of the same order, with
+    its place in the lowest bits. Rows in which those bits mattered are then nearly sorted, and quick to put right.
+    """
+    count = rows.shape[1]
+    low_bits = (1 << (count - 1).bit_length()) - 1
+    bits = np.ascontiguousarray(rows).view(np.int64)
+    order = bits >> 63
+    order &= np.iinfo(np.int64).max
+    order ^= bits
+    order &= ~low_bits
+    order |= np.arange(count)
+    order.sort()
+    order &= low_bits
+    order += np.arange(0, rows.size, count)[:, None]
+    ordered = np.take(rows, order, mode="wrap")
+    for row in np.flatnonzero(~(ordered[:, 1:] >= ordered[:, :-1]).all(axis=1)):
+        right = np.argsort(ordered[row], kind="stable")
+        order[row], ordered[row] = order[row, right], ordered[row, right]
+    return order, ordered

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import ipywidgets as widgets
 
-from bayestrouble.views.base import View
+from bayestrouble.views.base import View, close_all
 
 
 class Tabs(View):
@@ -12,8 +12,9 @@ class Tabs(View):
         super().__init__()
         self.views: dict[str, View] = {}
         self._makers = dict(makers)
-        waiting = '<span class="bt-muted">Loading…</span>'
-        pages = [widgets.VBox([widgets.HTML(waiting)]) for _ in makers]
+        waiting = widgets.HTML('<span class="bt-muted">Loading…</span>')
+        self.on_close(lambda: close_all([waiting]))
+        pages = [widgets.VBox([waiting], layout=waiting.layout) for _ in makers]
         self.tab = widgets.Tab(pages, titles=list(makers))
         self.open = self.in_background(self._open)
         self.tab.observe(lambda _change: self.open(), "selected_index")
@@ -27,5 +28,4 @@ class Tabs(View):
         if title not in self.views:
             view = self.views[title] = self._makers[title]()
             self.on_close(view.close)
-            page.children[0].layout.display = "none"
-            page.children = (*page.children, view)
+            page.children = (view,)

@@ -16,6 +16,7 @@ const UNREACHABLE =
   "use JupyterLab or Notebook 7, or write a report with post.to_html().";
 const SILENT =
   "The kernel is not answering: it is busy or gone. Brushing still works here, but Python does not see it yet.";
+const JOINING_MS = 1000;
 const PRINT_WIDTH = 720;
 const PRINT_RATIO = 3; // 300 dots an inch, at a journal's full width.
 
@@ -59,7 +60,7 @@ function mount<Options>(
   root.dataset.lmSuppressShortcuts = "true"; // JupyterLab would take B, N and the arrows for its own commands.
   el.append(root);
 
-  const memo = new Memo();
+  const [memo, made] = [new Memo(), performance.now()];
   let scene: Scene<Options> | undefined;
   let [due, width] = [false, PRINT_WIDTH];
   let painted: unknown[] = [];
@@ -87,6 +88,12 @@ function mount<Options>(
   function update(): void {
     due = false;
     if (signal.aborted) return;
+    // A view is often rendered just before it joins the page. Painting it then, at a guessed width, would be wasted.
+    if (!scene && !stage.clientWidth && performance.now() < made + JOINING_MS) {
+      schedule();
+      return;
+    }
+    if (!scene) width = stage.clientWidth || width;
     const state: State<Options> = {
       store,
       axes: model.get("axes"),
@@ -149,7 +156,6 @@ function mount<Options>(
     sight.disconnect();
     root.remove(); // JupyterLab keeps `el` for ever, and would keep the canvas and its caches with it.
   });
-  width = stage.clientWidth || width;
   schedule();
 }
 

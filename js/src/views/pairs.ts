@@ -13,6 +13,7 @@ import {
   upward,
   write,
 } from "../drawing/axis";
+import { dots } from "../drawing/marks";
 import { CELLS, drawProfile, ofChain, profile } from "../drawing/profile";
 import { Raster } from "../drawing/raster";
 import { mix } from "../drawing/theme";
@@ -105,13 +106,14 @@ function scatter(pen: Pen, scene: Pairs, x: Axis, y: Axis, box: Box): void {
     const paint = layered
       ? { colours: [mix(pen.theme.paper, palette.reference, 0.65)], least: 0.35 }
       : front(pen.theme.faint, 0.25);
-    const raster = blank.copy().dots({ ...at, draws: shown.draws }, paint, radius);
+    const raster = dots(blank.copy(), { ...at, draws: shown.draws }, paint, radius);
     const faint = { colours: [mix(pen.theme.paper, palette.divergent, 0.4)], least: 1 };
-    return layered ? raster.dots({ ...at, draws: divergent.draws }, faint, radius) : raster;
+    return layered ? dots(raster, { ...at, draws: divergent.draws }, faint, radius) : raster;
   });
-  const raster = base.copy();
+  const raster = base.copy(memo.get("spare", [blank], () => blank.copy()));
   if (layered)
-    raster.dots(
+    dots(
+      raster,
       { ...at, draws: (selected ?? shown).draws, weights },
       front(palette.accent, weights ? 0.35 : 0.55),
       radius,
@@ -119,7 +121,7 @@ function scatter(pen: Pen, scene: Pairs, x: Axis, y: Axis, box: Box): void {
   const draws = prominentDivergent(scene);
   // A crowd of divergent draws is drawn smaller, so that it does not hide the rest.
   const bold = radius + (draws.length < shown.draws.length / 5 ? 0.6 * pen.ratio : 0);
-  if (draws.length) raster.dots({ ...at, draws }, { colours: [palette.divergent], least: 0.85 }, bold);
+  if (draws.length) dots(raster, { ...at, draws }, { colours: [palette.divergent], least: 0.85 }, bold);
   raster.put(pen, box);
 }
 

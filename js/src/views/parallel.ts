@@ -12,6 +12,7 @@ import {
   upward,
   write,
 } from "../drawing/axis";
+import { lines } from "../drawing/marks";
 import { Raster } from "../drawing/raster";
 import { mix } from "../drawing/theme";
 import type { Column } from "../selection";
@@ -57,7 +58,7 @@ function ruler(scene: Parallel): { shared: Range; domains: Range[] } {
   return { shared, domains: maps.map(([start, slope]) => [(shared[0] - start) / slope, (shared[1] - start) / slope]) };
 }
 
-function lines(pen: Pen, scene: Parallel, box: Box, xs: number[], domains: Range[]): void {
+function layers(pen: Pen, scene: Parallel, box: Box, xs: number[], domains: Range[]): void {
   const { store, selected, memo, columns } = scene;
   const { shown, weights, divergent } = store;
   const { palette } = store.fit;
@@ -71,13 +72,14 @@ function lines(pen: Pen, scene: Parallel, box: Box, xs: number[], domains: Range
   const layered = !!(selected || weights);
   const base = memo.get("base", [...axes.map(({ ys }) => ys), shown, layered], () => {
     const grey = layered ? mix(pen.theme.paper, palette.reference, 0.55) : mix(pen.theme.paper, pen.theme.faint, 0.85);
-    return blank.copy().lines(axes, shown, { colours: [grey], least: 0.12 }, pen.ratio);
+    return lines(blank.copy(), axes, shown, { colours: [grey], least: 0.12 }, pen.ratio);
   });
-  const raster = base.copy();
+  const raster = base.copy(memo.get("spare", [blank], () => blank.copy()));
   if (layered) {
     const { draws } = selected ?? shown;
     const others = selected && divergent.draws.length ? draws.filter((draw) => !divergent.mask[draw]) : draws;
-    raster.lines(
+    lines(
+      raster,
       axes,
       { draws: others, weights },
       { colours: [palette.accent], least: others.length < 50 ? 0.7 : 0.15 },
@@ -86,7 +88,7 @@ function lines(pen: Pen, scene: Parallel, box: Box, xs: number[], domains: Range
   }
   const draws = prominentDivergent(scene);
   const red = { colours: [palette.divergent], least: draws.length < 50 ? 0.85 : 0.55 };
-  if (draws.length) raster.lines(axes, { draws }, red, pen.ratio, true);
+  if (draws.length) lines(raster, axes, { draws }, red, pen.ratio, true);
   raster.put(pen, box);
 }
 
@@ -105,7 +107,7 @@ export default widget<Options>(() => {
     const bottom = box.top + box.height;
     const xs = columns.map((_, at) => Math.round(LEFT + (at + 0.5) * step));
     const { shared, domains } = memo.get("ruler", [...columns, store.shown, options.scale], () => ruler(scene));
-    lines(pen, scene, box, xs, domains);
+    layers(pen, scene, box, xs, domains);
 
     const scale = options.scale === "rank" ? "rank" : "linear";
     const common: Column = { ...columns[0], scale, centre: 0, unit: 1, whole: false };

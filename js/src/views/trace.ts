@@ -17,6 +17,7 @@ import {
   write,
 } from "../drawing/axis";
 import type { Entry } from "../drawing/legend";
+import { dots } from "../drawing/marks";
 import { CELLS, drawProfile, ofChain, profile } from "../drawing/profile";
 import { extentBetween, traces } from "../drawing/traces";
 import { brushKey, type Column, ITERATION } from "../selection";
@@ -175,7 +176,12 @@ function chainsRow(pen: Pen, scene: Trace, x: Axis, y: Axis, box: Box): void {
   const ys = memo.get(`rows ${column.label}`, [full], () => places(column.points, domain, full.height));
   const paint = { colours: store.fit.colours, perChain: store.fit.draws, least: 0.9 };
   const radius = pen.ratio * (selected.draws.length > 20_000 ? 0.5 : selected.draws.length > 500 ? 1.2 : 1.8);
-  faded.copy().dots({ xs, ys, draws: selected.draws }, paint, radius).put(pen, box);
+  dots(
+    faded.copy(memo.get("spare", [full.width, full.height], () => full.copy())),
+    { xs, ys, draws: selected.draws },
+    paint,
+    radius,
+  ).put(pen, box);
 }
 
 function densities(pen: Pen, { store, memo, selected }: Trace, y: Axis, box: Box): void {
