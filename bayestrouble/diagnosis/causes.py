@@ -8,7 +8,7 @@ import numpy as np
 
 from bayestrouble.arrays import Bools
 from bayestrouble.diagnosis.findings import Cause, Diagnosis, Kind, Remedy
-from bayestrouble.diagnosis.signs import boundary, drift, funnel, modes, residual, ridge, stuck, tails
+from bayestrouble.diagnosis.signs import boundary, drift, funnel, modes, residual, ridge, shared_shift, stuck, tails
 from bayestrouble.diagnosis.signs.sign import Sign, chains_named
 from bayestrouble.diagnosis.survey import FEWEST_DRAWS, Survey
 from bayestrouble.diagnosis.verdict import Check, Status
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from bayestrouble.diagnosis.assessment import Assessment
 
 __all__ = ["Cause", "Diagnosis", "Kind", "Remedy", "diagnose"]
+
+JUMP = 5  # The draws that a chain takes to reach the posterior once it comes free.
 
 
 def diagnose(assessment: Assessment) -> Diagnosis:
@@ -66,9 +68,7 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
     long = np.flatnonzero(shares >= stuck.LONG_SHARE)
     if not long.size:
         signs = _faults(survey, text)
-        # A step size that is too large everywhere makes short freezes and some divergences, with no cliff behind them.
-        cliff_only = [sign.cause.kind for sign in signs] == [Kind.BOUNDARY] and not survey.piled.any()
-        return [freeze] if not signs or (cliff_only and survey.divergent.mean() < 0.2) else signs
+        return [freeze] if _only_frozen(survey, standstill, [sign.cause.kind for sign in signs]) else signs
     # Frozen draws distort every measure, so other faults are looked for in the other chains.
     if len(long) < survey.n_chains:
         rest = survey.within([chain for chain in range(survey.n_chains) if chain not in long])
@@ -85,6 +85,21 @@ def _with_freeze(survey: Survey, standstill: stuck.Standstill, text: str) -> lis
     if in_neck or (trapping and shares.max() < 0.5):
         return [*signs, freeze.adding("This is likely a symptom of what is named before it, so fix that first.")]
     return [freeze, *signs]
+
+
+def _only_frozen(survey: Survey, standstill: stuck.Standstill, kinds: list[Kind]) -> bool:
+    """Whether the faults that show beside short freezes are only their effects."""
+    if kinds == [Kind.BOUNDARY]:
+        # A step size that is too large everywhere diverges too, and unlike a cliff it also spoils the other paths.
+        repeated = (survey.values[..., 1:] == survey.values[..., :-1]).all(axis=0)
+        spoilt = repeated[~survey.divergent[:, 1:]].sum() > 0.6 * (~survey.divergent).sum()
+        return not survey.piled.any() and bool(spoilt or survey.divergent.mean() < 0.2)
+    held = int(standstill.length[standstill.start == 0].max(initial=0))
+    if kinds == [Kind.DRIFT] and held:
+        # A chain that is held at its start and then jumps straight in made no journey.
+        rest = survey.within(range(survey.n_chains), held + JUMP)
+        return not rest.failing.any() and drift.unfinished_warmup(rest) is None
+    return not kinds
 
 
 def _faults_in(part: Survey, text: str, arrived: bool = False) -> list[Sign]:
@@ -141,4 +156,6 @@ def _faults(survey: Survey, text: str, arrived: bool = False) -> list[Sign]:
     found(boundary.sign(survey, unexplained() if divergences() else worse(), divergences()))
     if not signs:
         found(drift.still_moving(survey))
+    if not signs and not survey.n_divergent:
+        found(modes.separate(survey, unexplained(), faint=True) or shared_shift.sign(survey))
     return signs

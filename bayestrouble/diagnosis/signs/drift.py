@@ -76,7 +76,7 @@ def still_moving(survey: Survey) -> Sign | None:
     if not rows.size:
         return None
     if survey.lp is not None:
-        behind = survey.lp.max(axis=1) < np.median(survey.lp.min(axis=1)) - CLIMB
+        behind = survey.lp.max(axis=1) < np.median(survey.lp.min(axis=1)) - CLIMB / 2
         if behind.any():
             return _warmup(survey, behind, survey.lp)
         for row in rows[survey.ess[rows] < 5 * survey.n_chains][:3]:

@@ -31,6 +31,7 @@ END = 0.15  # The share of draws that counts as a scale's neck, or its mouth.
 END_SCORE = 1.036
 SQUEEZED = 1.8  # How many times narrower a parameter is in the neck than in the mouth.
 FEWEST_AT_END = 10
+QUICK_SCALE = 0.4  # With this mobility and no divergences, the sampler copes with the neck: the run is just short.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Funnel:
     @property
     def sure(self) -> bool:
         """The end of a ridge squeezes a parameter or two as well."""
-        return self.tied > 0.5 or len(self.members) > 3
+        return self.tied > (0.5 if len(self.members) > 1 else 0.65) or len(self.members) > 3
 
     @property
     def unmistakable(self) -> bool:
@@ -134,7 +135,8 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
         )
     else:
         tied = -neck * survey.with_energy[row]  # Squeezed parameters have a high density, so a neck has low energy.
-        pointed = (diverges and tied > -0.1) or (tied > 0.5 and (len(members) > 1 or survey.n_divergent > 0))
+        hampered = survey.n_divergent > 0 or (len(members) > 1 and survey.mobility[row] < QUICK_SCALE)
+        pointed = (diverges and tied > -0.1) or (tied > 0.5 and hampered)
     if not pointed:
         return None
     members = members[_narrowing(survey, row, neck, members) > SQUEEZED]

@@ -26,26 +26,35 @@ from bayestrouble.stats.traces import Split, best_split, standardised, tail_reac
 
 EXAMINED = 10
 SEPARATED = 2.2  # A flat density, cut in two, gives 1.7.
+FAINTLY_SEPARATED = 1.95
 VALLEY = 0.15  # A flat density gives 0.2, and a normal 0.25.
 SETTLED = 40  # Draws times mobility. A random walk gives about 3, whatever its length.
 SETTLED_ESS = 25
 MOST_CROSSINGS = 0.1  # Of the steps. A sampler that hops more often than this has no trouble with the gap.
 
 
-def is_bimodal(split: Split, ordered: Floats) -> bool:
+def is_bimodal(split: Split, ordered: Floats, faint: bool = False) -> bool:
     n_draws, share = split.upper.shape[1], split.upper.mean()
     larger = np.split(ordered, [np.count_nonzero(~split.upper)])[int(share > 0.5)]
     return bool(
-        split.separation > SEPARATED
+        split.separation > (FAINTLY_SEPARATED if faint else SEPARATED)
         and split.valley < VALLEY
         and split.mobility > min(SETTLED / n_draws, 0.4)
-        and split.crossings < MOST_CROSSINGS * split.upper.size * 4 * share * (1 - share)
+        and split.crossings < MOST_CROSSINGS * (1 + faint) * split.upper.size * 4 * share * (1 - share)
         and 0.005 < share < 0.995
         # A few draws beyond a heavy tail are an excursion into it.
         and not (min(share, 1 - share) < 0.2 and tail_reach(larger)[int(share < 0.5)] > HEAVY)
         # Chains that creep along a ridge are apart too, but each is still on the move.
         and np.median(np.nan_to_num(ess_bulk(split.left[:, None]))) > min(SETTLED_ESS, n_draws / 8)
+        and _explored(split.left, split.upper if share < 0.5 else ~split.upper)
     )
+
+
+def _explored(values: Floats, side: Bools) -> bool:
+    """Whether the chain that is longest on one side mixes there. A chain caught in a neck or a tail only crawls."""
+    chain = side.sum(axis=1).argmax()
+    visit = values[chain, side[chain]]
+    return not ess_bulk(visit[None]) < min(SETTLED_ESS / 2, len(visit) / 8)
 
 
 def settled(values: Floats) -> bool:
@@ -61,14 +70,18 @@ def disagree(values: Floats) -> bool:
     return bool(np.ptp(scaled.mean(axis=1)) > noise * max(1, 20 / np.sqrt(values.shape[1]))) and settled(values)
 
 
-def separate(survey: Survey, open_rows: Bools, lasting: bool = False) -> Sign | None:
-    """Modes with a valley between them. With `lasting`, only those that chains still occupy as the run ends."""
+def separate(survey: Survey, open_rows: Bools, lasting: bool = False, faint: bool = False) -> Sign | None:
+    """Modes with a valley between them. With `lasting`, only those that chains still occupy as the run ends.
+
+    With `faint`, also those that overlap, and that chains hop between often enough to be merely slowed.
+    """
     suspects = np.flatnonzero(open_rows & survey.failing & survey.continuous & (survey.piled == 0))[:EXAMINED]
     splits = {int(row): best_split(survey.values[row], survey.ordered[row]) for row in suspects}
     rows = [
         row
         for row in splits
-        if is_bimodal(splits[row], survey.ordered[row]) and (not lasting or 0 < splits[row].upper[:, -1].mean() < 1)
+        if is_bimodal(splits[row], survey.ordered[row], faint)
+        and (not lasting or 0 < splits[row].upper[:, -1].mean() < 1)
     ]
     rows.sort(key=lambda row: -np.float32(splits[row].separation))
     return _sign(survey, rows, splits[rows[0]].upper) if rows else None
@@ -120,12 +133,13 @@ def _sign(survey: Survey, rows: list[int], in_upper: Bools) -> Sign:
 
     gap = upper[row] - lower[row]
     evidence = f"{names[0]} is near {number(lower[row], gap)} or near {number(upper[row], gap)}. "
+    weights = "unknown" if crossings < 100 else "slow to settle"
     if crossings:
         evidence += f"The chains cross only {crossings:,} time{'s' * (crossings > 1)} in all, "
     else:
         below, above = (chains_named(survey, np.flatnonzero(in_upper[:, 0] == side)) for side in (False, True))
         evidence += f"The lower mode holds {below} and the upper {above}. No chain crosses, "
-    evidence += f"so the modes' weights are unknown ({mixing(survey, row)}), though each is explored well. "
+    evidence += f"so the modes' weights are {weights} ({mixing(survey, row)}), though each is explored well. "
     if flipped:
         flips = survey.named([row, *np.flatnonzero(mirrored)])
         title = f"A sign flip in {brief(flips)}"

@@ -22,15 +22,18 @@ from bayestrouble.selection import Focus, Selection
 from bayestrouble.stats.ranks import normal_scores, pooled
 
 EXAMINED = 3
+VERY_LONG_PATHS = 60
 MILD_INVERSION = 0.55  # The width at which a ridge still counts, if it has an inverted funnel's shape.
 
 
 def sign(survey: Survey, open_rows: Bools) -> Sign | None:
-    slow = open_rows & survey.failing & survey.continuous & (survey.mobility < 0.9)
+    search = Search(survey)
+    # Very long paths can keep the ESS up, and leave a few divergences as a ridge's main failure.
+    strained = survey.n_divergent > 0 and survey.failing.sum() < 2 and (search.leapfrogs or 0) > VERY_LONG_PATHS
+    slow = open_rows & (survey.failing | strained) & survey.continuous & (survey.mobility < 0.9)
     targets = descending(-survey.mobility, slow)[:EXAMINED]
     if not targets.size or len(survey) < 2:
         return None
-    search = Search(survey)
     ridge = search.first(targets)
     scale = None if ridge is None else _inverted_scale(search, ridge.relation.members[0], mild=False)
     if scale is None and (search.leapfrogs or 0) > LONG_PATHS:
@@ -166,26 +169,30 @@ def _inverted_scale(search: Search, slow_row: int, mild: bool) -> int | None:
     """
     survey, linear, ranked = search.survey, search.linear, search.ranked
     q = survey.quantile
-    slow = survey.continuous & (survey.mobility < 3 * survey.mobility[slow_row])
+    slow = survey.continuous & (survey.mobility < max(3 * survey.mobility[slow_row], 0.6))
     skew = (q(0.98) - q(0.5)) / (q(0.5) - q(0.02))
     # The scale is tied to more of the others than any effect is, since effects also follow the location.
     reach = (ranked.correlation[:, slow] ** 2).sum(axis=1)
-    for scale in dict.fromkeys([*descending(skew, slow & (skew > 1.15))[:EXAMINED], *descending(reach, slow)[:1]]):
+    energy = np.zeros(len(survey)) if survey.with_energy is None else np.abs(survey.with_energy)
+    likeliest = descending(energy, slow & (energy > 0.25))[:1]
+    skewed = descending(skew, slow & (skew > 1.15))[:EXAMINED]
+    for scale in dict.fromkeys([*likeliest, *skewed, *descending(reach, slow)[:1]]):
         tied = np.abs(ranked.correlation[scale])
         effects = np.flatnonzero(slow & (tied > 0.3) & (tied < 0.9999))
         signs = np.sign(ranked.correlation[scale, effects])
-        if len(effects) < 3 or min((signs > 0).sum(), (signs < 0).sum()) < (3 if mild else 1):
+        if len(effects) < 3 - (scale in likeliest) or min((signs > 0).sum(), (signs < 0).sum()) < (3 if mild else 1):
             continue
         if (np.abs(linear.correlation[scale, effects]) > 0.995).any():
             continue  # A shift or factor that many parameters share, not a scale that stands alone.
+        if linear.offsets([scale, *effects]).std() < VERY_THIN:
+            continue  # It lies on the plane, so it is one of the effects.
         variances = np.linalg.eigvalsh(linear.correlation[np.ix_(effects, effects)])
         common = signs @ linear.before[effects]
         straight, curved = np.corrcoef([common, linear.before[scale], normal_scores(linear.before[None, scale])[0]])[
             0, 1:
         ]
         planar = variances[:-3].sum() < (0.4 if mild else 0.02) * len(effects)
-        felt = survey.with_energy is not None and abs(survey.with_energy[scale]) > 0.25
-        if planar and straight > 0.6 and (felt if mild else curved > straight):
+        if planar and straight > 0.6 and (energy[scale] > 0.25 if mild else curved > straight):
             return int(scale)
     return None
 

@@ -94,7 +94,8 @@ class Search:
 
     @cached_property
     def log(self) -> Space:
-        one_signed = (self.survey.quantile(0) > 0) | (self.survey.quantile(1) < 0)
+        # Chain by chain, since factors of either sign leave a product two branches.
+        one_signed = ((self.survey.values.min(axis=2) > 0) | (self.survey.values.max(axis=2) < 0)).all(axis=1)
         logs = np.zeros(self._values.shape)
         logs[:, one_signed] = np.log(np.abs(self._values[:, one_signed]))
         return self._space(Scale.LOG, logs, np.fmin(self._grain / np.abs(self.survey.quantile(0.5)), SIX_DIGITS))
@@ -140,7 +141,7 @@ class Search:
         across = np.mean((next_offset - offset) ** 2) / 2
         if self.leapfrogs is not None and self.leapfrogs > LONG_PATHS and across > 0.5:
             # Coefficients that are merely correlated, and mix fairly well, are no fault.
-            ordinary = space.scale is Scale.LINEAR and along > 0.25 and not survey.n_divergent
+            ordinary = along > 0.25 and not survey.n_divergent and self._is_straight(relation)
             if width > VERY_THIN and (ordinary or across < 1.2 * along):
                 return False
         elif width > THIN or across < max(0.1, 4 * along):
@@ -151,15 +152,27 @@ class Search:
         rise, farther = np.diff(survey.at_steps(survey.lp, self._every), axis=0)[0], next_offset**2 - offset**2
         return bool((rise @ farther - 3 * np.sqrt(rise**2 @ farther**2)) / (farther @ farther) < -0.03)
 
+    def _is_straight(self, relation: Relation) -> bool:
+        return bool(self.linear.offsets(list(relation.members)).std() < 1.5 * relation.width)
+
     def _is_defined(self, space: Space, relation: Relation) -> bool:
         """Whether the relation is a definition, which on another scale than its own is merely close."""
         members = list(relation.members)
-        linear = self.linear.offsets(members)
-        straight = linear.std() < 1.5 * relation.width
+        straight = self._is_straight(relation)
         if space.scale is Scale.RANK and straight:
             return True  # It is straight, and ranks only add a noise that looks like crossing.
-        offsets = linear if straight else relation.weights @ space.before[members]
-        if np.median(np.abs(offsets - np.median(offsets))) < 0.05 * offsets.std():
+        offsets, linear = relation.weights @ space.before[members], self.linear.offsets(members)
+        # A ratio of skewed values is straight too, and its few largest draws have the large offsets. It is no closer
+        # to its line than to its curve, though.
+        own_width = _deviation(offsets) / _deviation(space.before[members[0]])
+        if straight and _deviation(linear) / _deviation(self.linear.before[members[0]]) < own_width / 3:
+            offsets = linear
+        if _deviation(offsets) < 0.05 * offsets.std():
             return True  # Exact but for a few draws: a sum that lacks a term which is almost always nothing.
         exact = any(other.is_exact(members) for other in (self.linear, self.log) if other is not space)
         return exact or any(self.survey.same_order(members[0], other) for other in members[1:])
+
+
+def _deviation(values: Floats) -> Floats:
+    """The median absolute deviation."""
+    return np.median(np.abs(values - np.median(values)))

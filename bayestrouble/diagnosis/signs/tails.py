@@ -34,9 +34,9 @@ def sign(survey: Survey, open_rows: Bools, divergences: bool) -> Sign | None:
     # One long tail is common in a positive parameter, and harmless. It counts only if nothing else hampers the paths.
     both = reach.min(axis=0) > HEAVY_BOTH_SIDES
     hits = survey.draws.treedepth_hit
-    free = (survey.mobility > 0.03) & (hits is None or hits.mean() < 0.9) & (survey.divergent.mean() < 0.5)
+    free = (survey.mobility > 0.03) & (hits is None or hits.mean() < 0.9)
     heavy = both | ((reach.max(axis=0) > HEAVY) & free)
-    heavy &= open_rows & survey.continuous & (survey.piled == 0)
+    heavy &= open_rows & survey.continuous & (survey.piled == 0) & (survey.divergent.mean() < 0.5)
     if not heavy.any():
         return None
     far, next_far = np.abs(survey.stepped) > FAR_SCORE

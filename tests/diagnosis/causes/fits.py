@@ -1,4 +1,4 @@
-"""Real CmdStan fits from studies/causes, and two small samplers that record no statistics."""
+"""Real CmdStan fits, and two small samplers that record no statistics."""
 
 from functools import cache
 from pathlib import Path
@@ -26,6 +26,14 @@ BUILT = {
     "frozen_start": ("stuck", {"mu", "sigma"}),
     "very_heavy_student": ("heavy_tails", {"shock"}),
     "shallow_correlated": ("autocorrelation", {"a", "b", "sigma"}),
+    "ridge_excursion": ("nonidentified", {"total", "detect"}),
+    "oversized_step": ("stuck", {"a", "b1", "b2", "s"}),
+    "held_at_start": ("stuck", {"s"}),
+    "brief_noncentred": ("autocorrelation", {"spread"}),
+    "brief_regression": ("autocorrelation", {"a", "b1"}),
+    "overlapping_components": ("multimodal", {"loc[1]", "loc[2]"}),
+    "free_level": ("nonidentified", {"difficulty[1]"}),
+    "five_precise_groups": ("funnel", {"tau"}),
 }
 
 

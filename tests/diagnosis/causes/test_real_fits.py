@@ -87,6 +87,12 @@ def test_an_inverted_funnel_is_centred_and_not_non_centred():
         ("uniform_ceiling", "cliff at the lower end"),
         ("vague_gamma_rate", "piled against a bound"),
         ("frozen_start", "Chain 2 is stuck"),
+        ("held_at_start", "Chain 2 is stuck from iteration 1 to"),
+        ("gain_times_weight", "Only a * b is identified"),
+        ("skewed_ratio", "Only vmax / km is identified"),
+        ("free_level", "A shift shared by difficulty"),
+        ("five_precise_groups", "An inverted funnel in tau"),
+        ("overlapping_components", "Label switching between loc[1] and loc[2]"),
     ],
 )
 def test_the_title_says_which_variety_it_is(name, words):
