@@ -2,6 +2,7 @@
 
 import doctest
 import re
+from difflib import unified_diff
 from importlib import import_module
 from pathlib import Path
 from textwrap import dedent
@@ -72,7 +73,8 @@ def test_every_link_in_the_manual_leads_somewhere():
 
 
 def test_the_api_reference_is_what_the_docstrings_say():
-    assert text_of(api_reference.PAGE) == api_reference.render(), "Run `python dev.py format`."
+    stale = unified_diff(text_of(api_reference.PAGE).splitlines(), api_reference.render().splitlines(), n=0)
+    assert list(stale) == [], "Run `python dev.py format`."
 
 
 def test_every_public_name_has_a_docstring():

@@ -75,7 +75,12 @@ def test_statistics_use_only_numpy_and_scipy(imports):
 def test_the_declared_dependencies_are_the_imported_ones(imports):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     required = {canonicalize_name(Requirement(line).name) for line in project["dependencies"]}
-    extras = [line for extra, lines in project["optional-dependencies"].items() if extra not in ("dev", "bench") for line in lines]
+    extras = [
+        line
+        for extra, lines in project["optional-dependencies"].items()
+        if extra not in ("dev", "bench")
+        for line in lines
+    ]
     declared = required | {canonicalize_name(Requirement(line).name) for line in extras}
     providers = packages_distributions()
     modules = {name[0] for _, _, name in imports} - sys.stdlib_module_names - {"bayestrouble"}
