@@ -97,15 +97,15 @@ class Simulation:
                 "The bounds rule out nearly all draws from these priors. A declared bound does not renormalise a "
                 "prior whose arguments are parameters; if it should, write T[lower, upper] after the statement."
             )
-        return weights / weights.sum()
+        weights /= weights.sum()
+        return weights
 
     def _uniforms(self, rows: Ints) -> Floats:
         if self.even:
             first, self._dimension = self._dimension, self._dimension + len(rows)
             primes = (it for it in count(2) if all(it % factor for factor in range(2, math.isqrt(it) + 1)))
-            steps = np.sqrt([1, *islice(primes, self._dimension)])[first : self._dimension, None]
-            steps[steps == 1] = (1 + math.sqrt(5)) / 2
-            return (0.5 + steps * np.arange(1, self.n + 1)) % 1
+            steps = [(1 + math.sqrt(5)) / 2, *map(math.sqrt, islice(primes, self._dimension))]
+            return (0.5 + np.outer(steps[first : self._dimension], np.arange(1.0, self.n + 1))) % 1
         # Each label has its own stream, so that adding a statement leaves the others' draws as they were.
         streams = (np.random.default_rng([self.seed, zlib.crc32(self.draws.labels[row].encode())]) for row in rows)
         return np.array([stream.random(self.n) for stream in streams])

@@ -33,7 +33,7 @@ def contours(x: Floats, y: Floats, probs: Sequence[float], weights: Floats | Non
     sheared, inner_origin, inner_size = _squared(np.array([across, up - slope * across]), mass)
 
     cell = (1 + 2 * MARGIN) / CELLS
-    counts = np.histogram2d(*sheared, CELLS, [(-MARGIN, 1 + MARGIN)] * 2, weights=mass)[0]
+    counts = np.histogram2d(sheared[0], sheared[1], CELLS, [(-MARGIN, 1 + MARGIN)] * 2, weights=mass)[0]
     quartiles = np.array([np.quantile(evened(row, mass), [0.25, 0.75]) for row in sheared])
     sd = np.minimum(np.diff(quartiles)[:, 0] / 1.34, np.sqrt(np.diag(np.cov(sheared, aweights=mass, ddof=0))))
     height = gaussian_filter(counts, np.fmax(sd * (mass @ mass) ** (1 / 6) / cell, 0.7), mode="constant")
@@ -59,7 +59,7 @@ def _squared(points: Floats, mass: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _crossings(height: Floats, level: float) -> Floats:
     """Where a grid, cut into triangles, passes through a level: a segment for each such triangle, in grid units."""
-    cells = np.indices(np.subtract(height.shape, 1)).reshape(2, -1).T
+    cells = np.indices([length - 1 for length in height.shape]).reshape(2, -1).T
     halves = np.array([[(0, 0), (1, 0), (0, 1)], [(1, 1), (1, 0), (0, 1)]])
     corners = (cells[:, None, None] + halves).reshape(-1, 3, 2)
     excess = height[corners[..., 0], corners[..., 1]] - level

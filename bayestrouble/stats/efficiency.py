@@ -47,7 +47,7 @@ def ess_by_slice(values: Floats) -> Floats:
     """The ESS of the probability of each of SLICES equally likely intervals. NaN where ties leave one empty."""
     block = Block(values[None])
     below = [block.below(at / SLICES) for at in range(1, SLICES)]
-    slices = zip([np.False_, *below], [*below, np.True_], strict=True)
+    slices = zip([np.zeros_like(below[0]), *below], [*below, np.ones_like(below[0])], strict=True)
     return np.concatenate([block.ess(split(upper & ~lower))[0] for lower, upper in slices])
 
 

@@ -41,7 +41,7 @@ class RankTest:
     @property
     def outside(self) -> Bools:
         """Whether each row leaves the band."""
-        return ((self.observed < self.lower) | (self.observed > self.upper)).any(axis=-1)
+        return np.asarray(((self.observed < self.lower) | (self.observed > self.upper)).any(axis=-1))
 
     @property
     def departure(self) -> Floats:
@@ -75,7 +75,7 @@ def chain_test(values: Floats, prob: float = 0.95, *, bins: int | None = None) -
     # Ties are broken at random, which keeps a discrete quantity's ranks uniform. Seeding by the draws keeps the
     # plot still; one fixed seed would make every quantity with many ties share its luck.
     shuffle = np.random.default_rng(zlib.crc32(values.tobytes())).permutation(values.size)
-    ranks = np.empty(values.size, np.intp)
+    ranks: Ints = np.empty(values.size, np.intp)
     ranks[shuffle[np.argsort(values.ravel()[shuffle], kind="stable")]] = np.arange(values.size)
     ranks = ranks.reshape(values.shape)
 
@@ -135,7 +135,7 @@ def _limits(count: int, cuts: tuple[int, ...], alarms: float, cumulative: bool, 
     bonferroni = alarms / 2 / len(widths)
     if not cumulative:
         return band(bonferroni)
-    steps = {width: law.free(width) for width in set(widths)}
+    steps = {width: law.free(int(width)) for width in set(widths)}
 
     def too_narrow(tail: float) -> bool:
         """Follow the chance of each count from bin to bin, dropping the paths that leave the band."""

@@ -84,7 +84,7 @@ def _prior_curve(priors: PriorSet, draws: Draws, label: str, grid: Floats) -> Fl
 
 def _stepped(height: float) -> float:
     """Heights go up in steps, so that an axis stands still through most of a drag."""
-    return 1.4 ** math.ceil(math.log(height, 1.4)) if 0 < height < math.inf else 1.0
+    return 1.4 ** math.ceil(math.log(height, 1.4)) if 0 < height < 1e307 else 1.0
 
 
 def implied_table(found: Sequence[Implied]) -> str:

@@ -29,7 +29,7 @@ class Slider(widgets.HBox):
         if knob.domain is POSITIVE:
             power = math.log10(knob.value)
             self.slider = widgets.FloatLogSlider(
-                value=knob.value, min=power - DECADES, max=power + DECADES, step=DECADES / 100, **shared
+                value=knob.value, min=power - DECADES, max=min(power + DECADES, 308), step=DECADES / 100, **shared
             )
         else:
             low, high, step = _range(knob, priors)
@@ -61,7 +61,11 @@ class Slider(widgets.HBox):
         place = math.log10 if logarithmic and self.box.value > 0 else float
         if abs(place(change["new"]) - place(self.box.value)) < 0.51 * self.slider.step:
             return  # The page snaps a typed value to the nearest step and reports that. The typed one stands.
-        value = float(f"{change['new']:.3g}" if logarithmic else f"{round(change['new'], 14):.12g}")
+        value = float(
+            f"{change['new']:.3g}"
+            if logarithmic
+            else round(change["new"], 3 - math.floor(math.log10(self.slider.step)))
+        )
         self._quiet = True
         try:
             self.box.value = value
