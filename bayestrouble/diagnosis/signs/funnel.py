@@ -31,6 +31,7 @@ END = 0.15  # The share of draws that counts as a scale's neck, or its mouth.
 END_SCORE = 1.036
 SQUEEZED = 1.8  # How many times narrower a parameter is in the neck than in the mouth.
 FEWEST_AT_END = 10
+MANY_NECKS = 4
 QUICK_SCALE = 0.4  # With this mobility and no divergences, the sampler copes with the neck: the run is just short.
 
 
@@ -57,8 +58,13 @@ def search(survey: Survey) -> list[Funnel]:
     """Strongest first."""
     squeezes = _squeezes(survey)
     squeezed = np.abs(squeezes) > np.log(SQUEEZED)
-    found = [_funnel(survey, int(row), squeezes[row]) for row in np.flatnonzero(squeezed.any(axis=1))]
-    return sorted(filter(None, found), key=lambda funnel: -np.float32(funnel.strength))
+    rows = np.flatnonzero(squeezed.any(axis=1))
+    found = [funnel for row in rows if (funnel := _funnel(survey, int(row), squeezes[row]))]
+    if not found and survey.divergent.mean() > 0.05:
+        # Where each effect has a scale of its own, as in a horseshoe, no one neck holds many of the divergences.
+        found = [funnel for row in rows if (funnel := _funnel(survey, int(row), squeezes[row], one_of_many=True))]
+        found *= len({funnel.members[0] for funnel in found}) >= MANY_NECKS
+    return sorted(found, key=lambda funnel: -np.float32(funnel.strength))
 
 
 def sign(survey: Survey, funnels: list[Funnel], text: str) -> Sign:
@@ -120,7 +126,7 @@ def _squeezes(survey: Survey) -> Floats:
     return np.where(usable, squeezes, 0).astype(float)
 
 
-def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
+def _funnel(survey: Survey, row: int, squeezes: Floats, one_of_many: bool = False) -> Funnel | None:
     """The funnel with this scale, if the sampler's trouble points to its neck. A healthy fit has squeezes too."""
     large = np.abs(squeezes) > np.log(SQUEEZED)
     neck = -1 if squeezes[large].sum() > 0 else 1
@@ -137,7 +143,8 @@ def _funnel(survey: Survey, row: int, squeezes: Floats) -> Funnel | None:
         tied = -neck * survey.with_energy[row]  # Squeezed parameters have a high density, so a neck has low energy.
         hampered = survey.n_divergent > 0 or (len(members) > 1 and survey.mobility[row] < QUICK_SCALE)
         pointed = (diverges and tied > -0.1) or (tied > 0.5 and hampered)
-    if not pointed:
+    # A non-centred scale squeezes its derived effect too, but also widens the raw one.
+    if not (pointed or (one_of_many and len(members) == large.sum())):
         return None
     members = members[_narrowing(survey, row, neck, members) > SQUEEZED]
     if (total := float(np.abs(squeezes[members]).sum())) < np.log(1.9 if diverges else 2.5):

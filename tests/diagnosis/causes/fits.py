@@ -33,6 +33,7 @@ BUILT = {
     "brief_regression": ("autocorrelation", {"a", "b1"}),
     "overlapping_components": ("multimodal", {"loc[1]", "loc[2]"}),
     "free_level": ("nonidentified", {"difficulty[1]"}),
+    "many_necks": ("funnel", {f"loc[{at}]" for at in range(1, 11)}),
     "five_precise_groups": ("funnel", {"tau"}),
 }
 
