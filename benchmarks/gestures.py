@@ -40,6 +40,7 @@ COUNT_PAINTINGS = """() => {
 }"""
 PAIRS_PAINTED = "document.querySelector('.bt-pairs canvas').paintings"
 TABLE = "document.querySelector('.bt-parameters tbody').textContent"
+CURVES = "[...document.querySelectorAll('.bt-priors path.line')].map(path => path.getAttribute('d')).join()"
 WATCH_BOKEH = """() => {
     const plots = [...Bokeh.index.all_views()].filter(view => view.repainted);
     const source = Bokeh.documents[0].get_model_by_name("draws");
@@ -216,7 +217,12 @@ ipywidgets.VBox([slider, label.add_class("echo")])"""
     with jupyterlab() as lab:
         with _notebook(lab, [echo]):
             bare = _slide(lab, lab.locator(".noUi-target"), ["document.querySelector('.echo').textContent"], 0.5)
+        with _notebook(lab, [f"bt.Priors(bt.load(fits.hierarchical(fits.{few!r}), priors=fits.PRIORS))"]):
+            alone = _slide(lab, lab.page.locator(".noUi-target").nth(1), [CURVES], -0.2)
+        yield within(f"A prior's slider in `bt.Priors` alone, {few}", alone, "the bare kernel round trip", bare, 2)
         base = _dashboard_sliders(lab, few)
-        yield within(f"A prior's slider, {few}", base["A prior's slider"], "the bare kernel round trip", bare, 2)
+        yield within(
+            f"The same in the dashboard, {few}", base["A prior's slider"], "the bare kernel round trip", bare, 2
+        )
         for work, seconds in _dashboard_sliders(lab, many).items():
             yield within(f"{work}, {many}", seconds, str(few), base[work], 2)

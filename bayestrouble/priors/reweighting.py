@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayestrouble.arrays import Floats, Ints
+from bayestrouble.arrays import Floats
 from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError
 from bayestrouble.priors.change import Change
@@ -69,9 +69,6 @@ class Reweighting:
         """The share of the weight that lies on divergent draws."""
         return None if self.draws.divergent is None else float(self.weights[self.draws.divergent].sum())
 
-    def columns(self, rows: Ints) -> dict[str, Floats]:
-        return dict(zip(ESTIMATES, self._estimates(self.draws.values, rows).T, strict=True))
-
     def summary(self, names: str | Iterable[str] | None = None) -> pd.DataFrame:
         """Mean, sd, median, MAD and the 5% and 95% quantiles. They are NaN when a refit is needed."""
         import pandas as pd
@@ -80,12 +77,8 @@ class Reweighting:
         values = self.draws.values if names is None else np.array([self.draws[label] for label in labels])
         remarks = [self.verdict] * (not self.reliable) + [f"without {self.draws.left_out}"] * bool(self.draws.left_out)
         index = pd.Index(labels, name=", ".join(remarks) or None)
-        return pd.DataFrame(self._estimates(values, np.arange(len(labels))), index=index, columns=list(ESTIMATES))
-
-    def _estimates(self, values: Floats, rows: Ints) -> Floats:
-        if not self.usable or not len(rows):
-            return np.full((len(rows), len(ESTIMATES)), np.nan)
-        return estimates(values, self.weights, rows)
+        found = estimates(values, self.weights) if self.usable and labels else np.nan
+        return pd.DataFrame(found, index=index, columns=list(ESTIMATES), dtype=float)
 
     @property
     def figures(self) -> str:

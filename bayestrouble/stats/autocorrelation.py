@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from bayestrouble.arrays import Floats
+from bayestrouble.arrays import Floats, Ints
 
 # Most series are settled by a few lags, each a dot product. Only the rest pay for a Fourier transform.
 DIRECT_LAGS = (6, 14, 46)
+NOISE = 0.02
 # BLAS runs dot products of this length on the calling thread, so its threads never compete with ours.
 LONGEST_DOT = 4096
 
@@ -43,23 +44,31 @@ def effective_size(*series: np.ndarray) -> Floats:
     padded, means = _centred(series)
     between = means.var(axis=-1, ddof=1) if n_chains > 1 else np.zeros(len(means))
     last_pair = max((length - 4) // 2, 0)
-
     time = np.full(len(means), np.nan)
-    rows = np.arange(len(means))
-    sums = np.empty((len(rows), 0))
-    for lags in (*DIRECT_LAGS, None):
-        if lags is None:
-            sums = _all_lags(_chains(padded, n_chains, length))
-        else:
-            sums = np.concatenate([sums, _some_lags(padded, sums.shape[1], lags)], axis=1)
+
+    def settle(rows: Ints, sums: Floats) -> tuple[np.ndarray, Floats]:
+        """Record the rows' times. Returns which of them need more lags, and their last correlations."""
         covariance = sums[:, : 2 * last_pair + 2] / total
         variance = covariance[:, :1]
         correlation = 1 - (variance * length / (length - 1) - covariance) / (variance + between[rows, None])
         time[rows], going = _integrated_time(correlation, last_pair)
-        if not going.any():
+        return going, correlation[:, -1]
+
+    rows: Ints = np.arange(len(means))
+    sums: Floats = np.empty((len(means), 0))
+    slow = []
+    for lags in DIRECT_LAGS:
+        left = padded if len(rows) == len(padded) else padded[rows]
+        sums = np.concatenate([sums, _some_lags(left, sums.shape[1], lags)], axis=1)
+        going, last = settle(rows, sums)
+        # At this rate of decay, the last direct lag would still be above the noise.
+        lasting = going & ((last > NOISE ** (lags / DIRECT_LAGS[-1])) | (lags == DIRECT_LAGS[-1]))
+        slow.append(rows[lasting])
+        rows, sums = rows[going & ~lasting], sums[going & ~lasting]
+        if not rows.size:
             break
-        if not going.all():
-            rows, sums, padded = rows[going], sums[going], padded[going]
+    if (rows := np.concatenate(slow)).size:
+        settle(rows, _all_lags(_chains(padded, n_chains, length)[rows]))
     return (total / np.maximum(time, 1 / np.log10(total))).reshape(len(series), n_rows)
 
 

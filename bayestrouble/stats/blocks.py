@@ -8,7 +8,7 @@ import numpy as np
 
 from bayestrouble.arrays import Floats, Ints
 
-BLOCK_VALUES = 100_000
+BLOCK_VALUES = 128_000
 MOST_THREADS = 8  # Past this, the interpreter lock and the memory bus are the limit.
 
 

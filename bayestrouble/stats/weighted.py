@@ -1,5 +1,7 @@
 """Estimates from weighted draws. With equal weights they are the summary's own."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bayestrouble.arrays import Floats, Ints
@@ -10,24 +12,39 @@ from bayestrouble.stats.ranks import pooled
 ESTIMATES = ("mean", "sd", "median", "mad", "q5", "q95")
 
 
+def moments(values: Floats, weights: Floats, rows: Ints | None = None) -> Floats:
+    """The mean and the sd alone, which need no sort: `(..., chain, draw)` to `(..., 2)`."""
+    return _over_weighted(_moments, values, weights, rows)
+
+
 def estimates(values: Floats, weights: Floats, rows: Ints | None = None) -> Floats:
     """`(..., chain, draw)` to `(..., estimate)`, given `(chain, draw)` weights that sum to 1."""
-    kept = np.flatnonzero(weights > 0)
-    mass = weights.ravel()[kept]
+    return _over_weighted(_estimates, values, weights, rows)
 
-    def of_block(block: Floats) -> Floats:
-        draws = pooled(block)[:, kept]
-        median, *tails = _quantiles(draws, mass, (0.5, *TAILS))
-        shifted = draws - median[:, None]
-        [mad] = _quantiles(np.abs(shifted), mass, (0.5,))
-        unit = np.maximum(np.abs(shifted).max(axis=1), np.finfo(float).tiny)
-        shifted /= unit[:, None]
-        shift = np.einsum("ij,j->i", shifted, mass)
-        variance = np.einsum("ij,j->i", np.square(shifted - shift[:, None]), mass) / (1 - np.square(mass).sum())
-        found = np.stack([median + unit * shift, unit * np.sqrt(variance), median, MAD_TO_SD * mad, *tails], axis=1)
-        return np.where(np.isnan(draws).any(axis=1, keepdims=True), np.nan, found)
 
-    return in_blocks(of_block, values, rows)
+def _over_weighted(
+    statistic: Callable[[Floats, Floats], Floats], values: Floats, weights: Floats, rows: Ints | None
+) -> Floats:
+    kept = slice(None) if weights.all() else np.flatnonzero(weights)
+    return in_blocks(lambda block: statistic(pooled(block)[:, kept], weights.ravel()[kept]), values, rows)
+
+
+def _moments(draws: Floats, mass: Floats) -> Floats:
+    origin = np.nan_to_num(draws[:, mass.argmax()], posinf=0, neginf=0)
+    shifted = draws - origin[:, None]
+    unit = np.clip(np.abs(shifted).max(axis=1), np.finfo(float).tiny, np.finfo(float).max)
+    shifted *= 1 / unit[:, None]
+    shift = np.einsum("ij,j->i", shifted, mass)
+    shifted -= shift[:, None]
+    variance = np.einsum("ij,j->i", np.square(shifted, out=shifted), mass) / (1 - np.square(mass).sum())
+    return np.stack([origin + unit * shift, unit * np.sqrt(variance)], axis=1)
+
+
+def _estimates(draws: Floats, mass: Floats) -> Floats:
+    median, *tails = _quantiles(draws, mass, (0.5, *TAILS))
+    [mad] = _quantiles(np.abs(draws - median[:, None]), mass, (0.5,))
+    found = np.column_stack([_moments(draws, mass), median, MAD_TO_SD * mad, *tails])
+    return np.where(np.isnan(draws).any(axis=1, keepdims=True), np.nan, found)
 
 
 def weighted_quantiles(values: Floats, weights: Floats, probs: tuple[float, ...]) -> Floats:

@@ -1,5 +1,6 @@
 """The searchable list of parameters. Only the page on show is computed and sent, so its size does not matter."""
 
+import threading
 from collections.abc import Mapping
 from html import escape
 
@@ -14,11 +15,13 @@ from bayestrouble.draws import matches_pattern
 from bayestrouble.errors import InputError
 from bayestrouble.posterior import Posterior
 from bayestrouble.selection import Focus
+from bayestrouble.stats.weighted import moments
 from bayestrouble.views.base import View
 from bayestrouble.views.markup import Markup, name
 from bayestrouble.views.numbers import TITLES, number
 
 PAGE = 30
+QUICK = 20_000  # Draws.
 MOST_TICKED = 12
 ORDERS = {"worst": "Worst first", "model": "Model order", **TITLES}
 USUAL = ("mean", "sd", "rhat", "ess_bulk", "ess_tail")
@@ -39,6 +42,7 @@ class Parameters(View):
         self.rows = np.empty(0, np.intp)  # Those that match the search, in order.
         self._labels: tuple[str, ...] = ()
         self._page, self._reversed = 0, False
+        self._painting = threading.Lock()  # Or an older page could land after a newer one.
         self.search = widgets.Text(placeholder="Search, or theta[*]", layout=widgets.Layout(flex="1", min_width="0"))
         self.order = widgets.Dropdown(options=[(text, key) for key, text in ORDERS.items()], tooltip="Sort by")
         self.order.layout.width = "112px"
@@ -47,7 +51,9 @@ class Parameters(View):
         self._sort()
         for control in (self.search, self.order):
             control.observe(self._restart, "value")
-        self.follow(post, self._repaint, "draws", "window", "focus", "weights")
+        self.follow(post, self._repaint, "draws", "window", "focus")
+        # When it is quick, the table goes out right behind the weights, so that both reach the page for one frame.
+        self.follow(post, lambda: (self._paint if post.n_chains * post.n_draws < QUICK else self._repaint)(), "weights")
         self.follow(post, self._resort, "draws", "window")
         self.show(widgets.HBox([self.search, self.order]), self.table)
 
@@ -89,6 +95,10 @@ class Parameters(View):
         self._paint()
 
     def _paint(self) -> None:
+        with self._painting:
+            self._paint_page()
+
+    def _paint_page(self) -> None:
         with self.post.frozen():
             shown, result, ticked = self.post.shown, self.post.reweighted, self.post.focus.labels
             labels, matching = self._labels, self.rows
@@ -103,17 +113,20 @@ class Parameters(View):
             cells = ["".join(_cell(key, fitted, at, shown.draws.n_chains) for key in keys) for at in range(len(rows))]
         else:
             heads = [f"<th>{title}</th>" for title in ("New mean", "New SD", "Fitted mean", "Fitted SD")]
-            new = {**fitted, **result.columns(rows)} if result.reliable else None
+            new = None
+            if result.reliable:
+                new = dict(zip(("mean", "sd"), moments(shown.draws.values, result.weights, rows).T, strict=True))
             cells = [_moved(new, at) + _cell("mean", fitted, at) + _cell("sd", fitted, at) for at in range(len(rows))]
         body = "".join(
-            f'<tr title="{escape(_in_full(labels[row], fitted, at))}"><td><label>'
+            f'<tr class="{"bt-ticked" * (labels[row] in ticked)}" title="{escape(_in_full(labels[row], fitted, at))}">'
+            "<td><label>"
             f'<input type="checkbox" {name("tick", row)}{" checked" * (labels[row] in ticked)}>'
             f"<span>{escape(labels[row])}</span></label></td>{cells[at]}</tr>"
             for at, row in enumerate(rows)
         )
         place = escape(f"{page} {self.order.value} {self._reversed} {self.search.value}")
         self.table.html = (
-            f'<div class="bt-list bt-scroll" data-page="{place}"><table><thead><tr><th>Parameter</th>{"".join(heads)}'
+            f'<div class="bt-list" data-page="{place}"><table><thead><tr><th>Parameter</th>{"".join(heads)}'
             f"</tr></thead><tbody>{body}</tbody></table></div>"
         ) + _pager(page, len(matching), shown is not self.post.assessment)
 

@@ -80,7 +80,7 @@ class Selected(View):
                     for key, clause in clauses.items()
                 )
                 body = f"<div><span>{_counts(draws, picked)}</span>{chips}</div><div>{self._contrasts()}</div>"
-            self.text.html = f'<div class="bt-selected bt-scroll">{body}</div>'
+            self.text.html = f'<div class="bt-selected">{body}</div>'
 
     def _contrasts(self) -> str:
         if not self.contrasts:

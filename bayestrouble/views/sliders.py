@@ -66,12 +66,13 @@ class Slider(widgets.HBox):
             if logarithmic
             else round(change["new"], 3 - math.floor(math.log10(self.slider.step)))
         )
-        self._quiet = True
-        try:
-            self.box.value = value
-        finally:
-            self._quiet = False
-        self._on_change(value)
+        with self.box.hold_sync():  # The plots hear first.
+            self._quiet = True
+            try:
+                self.box.value = value
+            finally:
+                self._quiet = False
+            self._on_change(value)
 
     def _typed(self, change: Any) -> None:
         if not self._quiet:

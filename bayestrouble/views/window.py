@@ -49,4 +49,4 @@ class WindowControls(View):
             f"{' disabled' if alone and at not in window.off else ''}>{chain}</button>"
             for at, chain in enumerate(draws.chain_ids)
         )
-        self._chains.html = f'<div class="bt-chains bt-scroll"><span>Chains</span>{"".join(switches)}</div>'
+        self._chains.html = f'<div class="bt-chains"><span>Chains</span>{"".join(switches)}</div>'
