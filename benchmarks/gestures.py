@@ -38,6 +38,15 @@ COUNT_PAINTINGS = """() => {
         return original.apply(this, matrix);
     };
 }"""
+TIME_FRAMES = """() => {
+    const request = window.requestAnimationFrame;
+    window.scriptTimes = new Map();
+    window.requestAnimationFrame = callback => request(frame => {
+        const started = performance.now();
+        callback(frame);
+        scriptTimes.set(frame, (scriptTimes.get(frame) ?? 0) + performance.now() - started);
+    });
+}"""
 PAIRS_PAINTED = "document.querySelector('.bt-pairs canvas').paintings"
 TABLE = "document.querySelector('.bt-parameters tbody').textContent"
 CURVES = "[...document.querySelectorAll('.bt-priors path.line')].map(path => path.getAttribute('d')).join()"
@@ -74,7 +83,7 @@ def _growing_brush(tab: Tab, box: dict[str, float], shown: list[str]) -> list[fl
 
 
 def _our_brush(lab: Lab, shape: Shape) -> tuple[float, float]:
-    """The latency, and the processor time of all the page's scripts for each move, JupyterLab's included."""
+    """The latency, and the script time in the frame that paints a move. The views do all their work in that frame."""
     cells = [
         f"post = bt.load({{'theta': fits.draws(fits.{shape!r}, 'healthy')}})",
         "bt.Pairs(post, post.labels[:5])",
@@ -86,11 +95,10 @@ def _our_brush(lab: Lab, shape: Shape) -> tuple[float, float]:
         lab.page.wait_for_timeout(1000)
         grid = lab.locator(".bt-pairs canvas").bounding_box()
         panel = {"x": grid["x"] + 62, "y": grid["y"] + 114, "width": (grid["width"] - 110) / 5, "height": 100}
-        devtools = lab.page.context.new_cdp_session(lab.page)
-        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        lab.page.evaluate(TIME_FRAMES)
         seconds = _growing_brush(lab, panel, [ALL_SELECTED])
-        metrics = {metric["name"]: metric["value"] for metric in devtools.send("Performance.getMetrics")["metrics"]}
-        return median(seconds), metrics["ScriptDuration"] / len(seconds)
+        busiest = sorted(lab.page.evaluate("[...scriptTimes.values()]"))[-len(seconds) :]
+        return median(seconds), median(busiest) / 1000
 
 
 def _bokeh_brush(lab: Lab, shape: Shape) -> float:

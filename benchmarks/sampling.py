@@ -39,6 +39,7 @@ def watch(quick: bool) -> Iterator[Row]:
     model = bt.Model(SLOW_PROGRAM, {"work": 5000 if quick else 150_000})
     model.compile(show_progress=False)
     options = {"chains": 2, "iter_warmup": 200, "iter_sampling": 2000, "seed": 1, "show_progress": False}
+    options["save_warmup"] = True  # A watched run saves it, which has CmdStan generate quantities for it too.
 
     def watched() -> None:
         model.sample(wait=False, **options).fitter.wait()

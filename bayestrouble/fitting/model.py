@@ -76,10 +76,6 @@ class Model:
         """The prior statements that could not be read, each with the reason."""
         return list(self._recipe.reading.unread)
 
-    def with_data(self, data: DataSource) -> Model:
-        """The same program with other data. They share one executable."""
-        return Model.of(Recipe(self._recipe.source, Data(data)))
-
     def compile(self, *, show_progress: bool = True) -> None:
         """Compile now, unless the cache has the executable. `sample` does this itself."""
         with progress_bar(show_progress) as report:

@@ -17,7 +17,7 @@ from bayestrouble.posterior import Names, Posterior
 from bayestrouble.readers.growing import GrowingRun
 
 PAUSE = 0.5  # Seconds between updates, at the least.
-SHARE = 0.07  # Of one core: what updates may cost, the views' redrawing included.
+SHARE = 0.04  # Of one core: what updates may cost, the views' redrawing included.
 _VIEWS_AT_MOST = 20  # Times an update's own cost. CPU time past that is the user's other work, and not waited out.
 
 

@@ -197,6 +197,11 @@ def test_the_dashboard_is_live_and_never_scrolls_sideways(lab):
     expect(lab.locator(".bt-pairs")).to_have_attribute("data-selected", str(lab.evaluate("post.check().divergences")))
     expect(dashboard.locator(".bt-selected")).to_contain_text("Most set apart by tau (low)")
 
+    dashboard.get_by_title("R-hat: failed").click()
+    expect(dashboard.get_by_text("R-hat compares the chains")).to_be_visible()
+    lab.page.keyboard.press("Escape")
+    expect(dashboard.get_by_text("R-hat compares the chains")).to_be_hidden()
+
     dashboard.get_by_title("Switch chain 1 off or on").click()
     lab.drag(dashboard.locator(".noUi-handle").first, (0.5, 0.5), (3, 0.5))
     lab.wait_for("post.window.cut > 50 and post.window.off == {0}")

@@ -106,28 +106,30 @@ export interface Lettering {
   angle?: number;
 }
 
-/** Write text centred vertically on `y`, and return its width. */
+/** Write text centred vertically on `y`, and return its width if it was given a `room`. */
 export function write({ context, theme }: Pen, text: string, x: number, y: number, style: Lettering = {}): number {
-  context.save();
   context.font = `${style.bold ? "600 " : ""}${style.size ?? 11}px ${theme.font}`;
   context.fillStyle = style.colour ?? theme.ink;
   context.textAlign = style.align ?? "left";
   context.textBaseline = "middle";
+  const fitted = style.room === undefined ? text : shortened(context, text, style.room);
+  if (style.angle) {
+    context.save();
+    context.translate(x, y);
+    context.rotate(style.angle);
+    context.fillText(fitted, 0, 0);
+    context.restore();
+  } else context.fillText(fitted, x, y);
+  return style.room === undefined ? 0 : context.measureText(fitted).width;
+}
+
+function shortened(context: CanvasRenderingContext2D, text: string, room: number): string {
   const letters = [...text];
   let fitted = text;
-  for (
-    let kept = Math.min(letters.length - 1, 120);
-    context.measureText(fitted).width > (style.room ?? 1e4) && kept > 1;
-    kept--
-  ) {
+  for (let kept = Math.min(letters.length - 1, 120); context.measureText(fitted).width > room && kept > 1; kept--) {
     fitted = `${letters.slice(0, Math.ceil(kept / 2)).join("")}…${letters.slice(-Math.floor(kept / 2)).join("")}`;
   }
-  context.translate(x, y);
-  context.rotate(style.angle ?? 0);
-  context.fillText(fitted, 0, 0);
-  const { width } = context.measureText(fitted);
-  context.restore();
-  return width;
+  return fitted;
 }
 
 /** Fill a rectangle whose edges lie on whole device pixels, at least one of them thick. */

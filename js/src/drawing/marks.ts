@@ -117,15 +117,26 @@ export function lines(
     const first = Math.round(axes[gap - 1].x);
     const span = Math.min(Math.round(axes[gap].x), width) - first;
     const found = segments(axes[gap - 1].ys, axes[gap].ys, crowd, height, singly ? height : BINS);
+    const [lowest, highest] = rowsReached(found, span, thick, height);
     for (let column = 0; column < span; column++) {
       markColumn(steps, found, (column + 0.5) / span, span, thick);
-      for (let row = 0, sum = 0; row < height; row++) {
+      for (let row = lowest, sum = 0; row < highest; row++) {
         sum += steps[row];
         if (sum > 1e-3) ink.add((height - 1 - row) * width + first + column, sum);
       }
     }
   }
   return shade(raster, ink, paint);
+}
+
+function rowsReached(found: Float64Array, span: number, thick: number, height: number): [number, number] {
+  let [low, high] = [height, 0];
+  for (let at = 0; at < found.length; at += 3) {
+    low = Math.min(low, found[at], found[at] + found[at + 1]);
+    high = Math.max(high, found[at], found[at] + found[at + 1]);
+  }
+  const margin = thick + height / span;
+  return [Math.max(Math.floor(low - margin), 0), Math.min(Math.ceil(high + margin), height)];
 }
 
 /** Each line covers a stretch of a pixel column. Its ends are marked, so that one running sum fills them all in. */

@@ -66,3 +66,14 @@ export function refill(parent: HTMLElement, fill: () => void): void {
   fill();
   if (name) parent.querySelector<HTMLElement>(`[name="${CSS.escape(name)}"]`)?.focus({ preventScroll: true });
 }
+
+/** Close an open popover at Escape, or at a press anywhere else. */
+export function dismissPopovers(root: HTMLElement, signal: AbortSignal): void {
+  const dismiss = (event: Event) => {
+    const open = root.querySelector<HTMLDetailsElement>(".bt-axes[open], .bt-check[open]");
+    if (open && (event instanceof KeyboardEvent ? event.key === "Escape" : !open.contains(event.target as Node))) {
+      open.open = false;
+    }
+  };
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, dismiss, { signal, capture: true });
+}

@@ -7,7 +7,7 @@ import { element, type RenderContext } from "../host";
 import { Memo } from "../memo";
 import type { Store } from "../store";
 import { brushIn, drawBrush } from "./brush";
-import { adder, axisChips, button, refill } from "./controls";
+import { adder, axisChips, button, dismissPopovers, refill } from "./controls";
 import { Gestures, KEYS } from "./gestures";
 import { type Plot, prominentDivergent, type Region, type Scene, type State, type Traits } from "./plot";
 
@@ -59,6 +59,7 @@ function mount<Options>(
   const root = element("div", { className: `bt-plot bt-themed bt-${plot.name}` }, bar, notice, stage);
   root.dataset.lmSuppressShortcuts = "true"; // JupyterLab would take B, N and the arrows for its own commands.
   el.append(root);
+  dismissPopovers(root, signal);
 
   const [memo, made] = [new Memo(), performance.now()];
   let scene: Scene<Options> | undefined;

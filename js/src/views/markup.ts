@@ -1,6 +1,7 @@
 /** HTML from the kernel, whose named controls report their clicks to it. */
 
 import { element, type RenderContext } from "../host";
+import { dismissPopovers } from "./controls";
 
 /** Change only what differs. That is quick to lay out, and keeps the focus, the scroll and an open popover. */
 function patch(old: Node, wanted: Node): void {
@@ -33,6 +34,7 @@ export default {
       event.preventDefault(); // The kernel decides whether a box is ticked.
       model.send({ name });
     };
+    dismissPopovers(el, signal);
     model.on("change:html", show);
     signal.addEventListener("abort", () => el.replaceChildren());
     show();
