@@ -1,6 +1,7 @@
 """Computations in a running Python, beside ArviZ and beside themselves."""
 
 import tempfile
+import threading
 import tracemalloc
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,9 +12,14 @@ import arviz as az
 import numpy as np
 
 import bayestrouble as bt
+from bayestrouble.selection import Window
+from bayestrouble.views.base import View
+from bayestrouble.views.selected import Selected
 from benchmarks import fits
 from benchmarks.fits import Shape
 from benchmarks.results import Row, duration, faster, seconds, within
+
+VIEWS = ("Trace", "Pairs", "Parallel", "Priors", "Densities", "Ranks", "Efficiency", "Convergence", "Sensitivity")
 
 
 def _our_summary(values: np.ndarray) -> np.ndarray:
@@ -82,6 +88,27 @@ def scaling(quick: bool) -> Iterator[Row]:
         )
 
 
+def _drawn(
+    view: Callable[[bt.Posterior], View], post: bt.Posterior, gesture: Callable[[], None] = lambda: None
+) -> None:
+    """Make a view, and wait for its threads."""
+    made = view(post)
+    gesture()
+    while busy := [thread for thread in threading.enumerate() if thread.name == "bayestrouble-view"]:
+        busy[0].join()
+    made.close()
+
+
+def _brushed(post: bt.Posterior) -> None:
+    _drawn(Selected, post, lambda: setattr(post, "selection", post["tau"] < 1))
+    post.selection = None
+
+
+def _chain_off(post: bt.Posterior) -> None:
+    _drawn(bt.Checks, post, lambda: setattr(post, "window", Window(off=frozenset({0}))))
+    post.window = Window()
+
+
 def calls(quick: bool) -> Iterator[Row]:
     """the usual calls one after another, on each shape; no peer"""
     with tempfile.TemporaryDirectory() as folder:
@@ -90,8 +117,19 @@ def calls(quick: bool) -> Iterator[Row]:
             "diagnose()": lambda post: post.diagnose(),
             "interval()": lambda post: post.interval(kind="hdi"),
             "reweight().summary()": lambda post: post.reweight("tau ~ normal(0, 2);").summary(),
+            "ess(0.025)": lambda post: post.ess(0.025),
+            "mcse('median')": lambda post: post.mcse("median"),
+            "sensitivity()": lambda post: post.sensitivity(),
+            "savage_dickey()": lambda post: bt.savage_dickey(post, "mu", 0),
+            "recovery()": lambda post: bt.recovery(post, {"theta": np.zeros(post["theta"].shape[2:])}),
+            "methods()": lambda post: post.methods(),
             "table()": lambda post: post.table(),
             "explore()": lambda post: bt.explore(post).close(),
+            **{f"{name}()": partial(_drawn, getattr(bt, name)) for name in VIEWS},
+            "A brush, in the kernel": _brushed,
+            "A chain switched off": _chain_off,
+            "derive()": lambda post: post.derive("log(tau)"),
+            "to_netcdf()": lambda post: post.to_netcdf(Path(folder) / "fit.nc"),
             "to_html()": lambda post: post.to_html(Path(folder) / "report.html"),
         }
         times: dict[str, list[str]] = {step: [] for step in steps}
@@ -102,4 +140,4 @@ def calls(quick: bool) -> Iterator[Row]:
             for step, call in steps.items():
                 times[step].append(duration(seconds(partial(call, post), most=1)))
     for step, (_, *by_shape) in times.items():
-        yield Row(f"`{step}`: {' / '.join(fits.SHAPES)}", " / ".join(by_shape))
+        yield Row(f"{f'`{step}`' if '(' in step else step}: {' / '.join(fits.SHAPES)}", " / ".join(by_shape))

@@ -16,6 +16,7 @@ from bayestrouble.arrays import Bools, Floats, Ints
 from bayestrouble.draws import Draws
 from bayestrouble.errors import InputError, unknown
 from bayestrouble.posterior import Names, Posterior
+from bayestrouble.stats.blocks import in_blocks
 from bayestrouble.stats.intervals import central
 from bayestrouble.workflow.ranks import fractional_ranks
 from bayestrouble.workflow.simulated import TIES, Fit, Simulate, Simulated, health
@@ -90,8 +91,8 @@ def score(
         ranks = fractional_ranks(values, true_values, ess, ties)
     if picked is not None:
         values = values.reshape(len(rows), 1, -1)[..., picked]
-    with np.errstate(all="ignore"):
-        numbers = (true_values, values.mean(axis=(1, 2)), values.std(axis=(1, 2)), *central(values, prob).T, ess, ranks)
+    moments = in_blocks(lambda block: np.stack([block.mean(axis=(1, 2)), block.std(axis=(1, 2))], axis=1), values)
+    numbers = (true_values, *moments.T, *central(values, prob).T, ess, ranks)
     return {
         "label": [draws.labels[row] for row in rows],
         "variable": [variable for variable, _ in true.values()],
