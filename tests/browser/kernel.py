@@ -44,6 +44,12 @@ class Kernel:
 
     def _ask(self, code, expressions):
         options = {"silent": True, "allow_stdin": False, "reply": True, "timeout": PATIENCE}
-        reply = self._client.execute(code, user_expressions=expressions, **options)["content"]
+
+        def answer():
+            # For a moment after a cell fails or is interrupted, the kernel drops requests without running them.
+            reply = self._client.execute(code, user_expressions=expressions, **options)["content"]
+            return None if reply["status"] == "aborted" else reply
+
+        reply = wait_until(answer, "the kernel to take requests again")
         assert reply["status"] == "ok", plain_traceback(reply)
         return reply["user_expressions"]
